@@ -1,23 +1,18 @@
-"""The Python verbs. The command line calls the same functions."""
+"""The verbs that train."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from smoothbench.errors import unknown
-from smoothbench.experiment.notation import split_outside_brackets
+from smoothbench.api.arguments import Folder, frame, listed
+from smoothbench.api.develop import load_plugins
 from smoothbench.experiment.request import Request
-from smoothbench.report import Row, ranked
+from smoothbench.report import Row
 from smoothbench.store import Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from smoothbench.registry import Registry
-    from smoothbench.testing import Verdicts
 
-Folder = str | Path | None
 DEFAULT_TRIALS = 20
 
 
@@ -59,7 +54,7 @@ def run(
         RequestError: Before any training, if the request cannot be honoured.
     """
     request = make_request(dataset, methods, depth, seeds, None, params, protocol, probes)
-    return _frame(results([request], plugins, jobs, data, workspace, progress))
+    return frame(results([request], plugins, jobs, data, workspace, progress))
 
 
 def tune(
@@ -83,25 +78,7 @@ def tune(
     Whatever `params` or brackets set is held fixed. The rest is as for `run`.
     """
     request = make_request(dataset, methods, depth, seeds, trials, params, protocol, probes)
-    return _frame(results([request], plugins, jobs, data, workspace, progress))
-
-
-def leaderboard(dataset: str | None = None, *, workspace: Folder = None, old_versions: bool = False) -> "DataFrame":
-    """The stored rows of one dataset or of all, best first.
-
-    With `old_versions`, also the rows from before a plugin or a dataset was edited.
-    """
-    return _frame(stored_rows(dataset, workspace, old_versions))
-
-
-def check(method: Any, *, plugins: Any = ()) -> "Verdicts":
-    """Run the conformance checks on a method, or on a mitigation alone.
-
-    In a test, write `assert not sb.check(Mine).failures`.
-    """
-    from smoothbench.testing import check_method
-
-    return check_method(method, load_plugins(plugins))
+    return frame(results([request], plugins, jobs, data, workspace, progress))
 
 
 def make_request(
@@ -113,14 +90,14 @@ def make_request(
     if isinstance(depth, Iterable) and not isinstance(depth, str):
         depth = list(depth)
     return Request(
-        datasets=[dataset] if is_graph_list else _listed(dataset),
-        methods=[methods] if is_one_method else _listed(methods),
-        depths=None if depth is None else _listed(depth),
+        datasets=[dataset] if is_graph_list else listed(dataset),
+        methods=[methods] if is_one_method else listed(methods),
+        depths=None if depth is None else listed(depth),
         seeds=seeds,
         trials=trials,
         params=params or {},
         protocol=protocol,
-        probes=None if probes is None else _listed(probes),
+        probes=None if probes is None else listed(probes),
     )
 
 
@@ -134,48 +111,3 @@ def results(
     registry = load_plugins(plugins)
     rows = [row for request in requests for row in plan(request, registry, data_files(data))]
     return execute(rows, Workspace(workspace), jobs, progress)
-
-
-def stored_rows(dataset: str | None, workspace: Folder, old_versions: bool = False) -> list[Row]:
-    place = Workspace(workspace).require()
-    from smoothbench.store.rows import RowStore
-    from smoothbench.store.tracking import Tracking
-
-    rows = RowStore(Tracking(place)).all(old_versions)
-    if dataset is None:
-        return ranked(rows)
-    names = {row["dataset"].lower(): row["dataset"] for row in rows}
-    wanted = [dataset.lower()] if dataset.lower() in names else _listed(dataset.lower())
-    for name in wanted:
-        if name not in names:
-            raise unknown("leaderboard", name, names.values())
-    return ranked(row for row in rows if row["dataset"].lower() in wanted)
-
-
-def load_plugins(plugins: Any) -> "Registry":
-    from smoothbench.registry import Registry
-
-    given = list(plugins) if isinstance(plugins, list | tuple) else [plugins]
-    registry = Registry(item for item in given if isinstance(item, str | Path))
-    for item in given:
-        if not isinstance(item, str | Path):
-            registry.add(item)
-    for plugin in registry.plugins:
-        if plugin.error:
-            warnings.warn(f"The plugin {plugin.name} cannot be loaded. {plugin.error}", stacklevel=2)
-    return registry
-
-
-def _listed(value: Any) -> list[Any]:
-    items = value if isinstance(value, list | tuple) else [value]
-    return [
-        piece.strip() if isinstance(piece, str) else piece
-        for item in items
-        for piece in (split_outside_brackets(item, ",") if isinstance(item, str) else [item])
-    ]
-
-
-def _frame(rows: list[Row]) -> "DataFrame":
-    from pandas import DataFrame
-
-    return DataFrame(rows)
