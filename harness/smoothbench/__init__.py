@@ -42,6 +42,8 @@ if TYPE_CHECKING:
         Share,
         Slot,
         Step,
+        graph_exhibit,
+        lines_exhibit,
     )
     from smoothbench.training import Batch, Trainer
 
@@ -49,8 +51,8 @@ __all__ = [
     "Backbone", "Batch", "Choice", "Context", "Count", "DataFiles", "Dataset", "DatasetSource", "Dropout",
     "Features", "Float", "Graph", "Int", "LayeredBackbone", "Layout", "Linear", "Mitigation", "NonNegative",
     "Positive", "Probe", "PyGBackbone", "Rate", "RequestError", "Share", "Slot", "SparseMatrix", "Split",
-    "Standardize", "Step", "Trainer", "cached", "check", "dense", "dropout", "hookimpl", "kernel", "leaderboard",
-    "one_hot", "run", "tune",
+    "Standardize", "Step", "Trainer", "cached", "check", "dense", "dropout", "graph_exhibit", "hookimpl", "kernel",
+    "leaderboard", "lines_exhibit", "one_hot", "run", "tune",
 ]  # fmt: skip
 
 # From the lightest to the heaviest: a name is taken from the first that has it.

@@ -74,6 +74,9 @@ class Registry:
     def all(self, kind: str) -> list[Any]:
         return [component for _, (component, _) in sorted(self._tables[kind].items())]
 
+    def has(self, kind: str, name: str) -> bool:
+        return name.lower() in self._tables[kind]
+
     def find(self, name: str, *kinds: str) -> list[Any]:
         """The components of these kinds that have this name, in any case. There is at least one."""
         having = [kind for kind in KINDS if name.lower() in self._tables[kind]]

@@ -21,7 +21,7 @@ from support import graph_lists, pack
 
 
 def load(name, folder=None):
-    return load_dataset(name, Registry(), sb.DataFiles(folder))
+    return load_dataset(name, Registry(), sb.DataFiles(folder)).dataset
 
 
 def writable_copy(source, target):

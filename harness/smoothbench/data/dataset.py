@@ -1,21 +1,24 @@
 """The dataset record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
+from smoothbench.data.labels import UNLABELLED, class_labels, multi_labels
+from smoothbench.data.metrics import METRICS, is_defined
 from smoothbench.digest import digest
 from smoothbench.graph import Graph
 
 Task = Literal["node", "graph"]
-UNLABELLED = -1
+Evaluator = Callable[[NDArray[Any], NDArray[Any]], float]
+PARTS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +42,18 @@ class Split:
 
 
 class Dataset:
-    """Graphs with a class for each item, and any splits that come with them.
+    """Graphs with labels for their items, and any splits that come with them.
 
     Args:
-        labels: One per item, of any sortable kind. They are numbered from 0 in rising order.
+        labels: A class per item, of any sortable kind; classes are numbered from 0 in rising order. For a
+            multi-label task, a matrix of 0 and 1 with a row per item, in which NaN or -1 is a missing label.
         labelled: Which items have a label; by default, all.
+        metric: "accuracy", or for two classes or several labels "roc_auc" or "average_precision". By default
+            accuracy, and ROC-AUC on a multi-label task.
+        evaluator: A benchmark's official implementation of the metric, which then gives the test score. It gets
+            the predictions and the labels, each items × labels, with NaN for a missing label.
+        notes: Sentences on what the loader did to the data. Every run prints them.
+        rows: The file that lists the items, and the row of each in it, for error messages.
     """
 
     def __init__(
@@ -54,51 +64,82 @@ class Dataset:
         labels: ArrayLike,
         splits: Sequence[Split] = (),
         labelled: ArrayLike | None = None,
+        *,
+        metric: str | None = None,
+        evaluator: Evaluator | None = None,
+        notes: Sequence[str] = (),
+        rows: tuple[str, ArrayLike] | None = None,
     ) -> None:
         given = np.asarray(labels)
         items = graph.num_nodes if task == "node" else graph.num_graphs
-        if given.shape != (items,):
+        if given.ndim not in (1, 2) or len(given) != items:
             raise ValueError(f"{items} {task}s need one label each, but the labels have shape {given.shape}")
         if not graph.sizes.all():
             raise ValueError(f"graph {int(graph.sizes.argmin())} has no nodes")
-        known = np.ones(items, dtype=bool) if labelled is None else np.asarray(labelled, dtype=bool)
-        if given.dtype.kind == "f" and (given[known] % 1 != 0).any():
-            raise ValueError("the labels are not whole numbers, so they are not classes")
-        classes, numbers = np.unique(given[known], return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError(f"classification needs two classes or more, not {len(classes)}")
+        if given.shape[1:] == (1,):
+            given = given[:, 0]
+        known = np.ones(items, dtype=bool) if labelled is None else np.asarray(labelled, dtype=bool).reshape(items)
 
         self.name = name
         self.task = task
         self.graph = graph
-        self.labels = torch.full((items,), UNLABELLED)
-        self.labels[torch.from_numpy(known)] = torch.from_numpy(numbers)
-        self.num_classes = len(classes)
+        self.multi_label = given.ndim == 2
+        self.labels, self.classes = (multi_labels if self.multi_label else class_labels)(given, known)
+        self.num_classes = len(self.classes)
+        self.metric = self._checked_metric(metric)
+        self.evaluator = evaluator
+        done = graph.edge_counts.treatment if graph.edge_counts else []
+        self.notes = [*notes, *([f"To make the graph simple and undirected: {', '.join(done)}."] if done else [])]
+        self._rows = rows and (str(rows[0]), np.asarray(rows[1]))
         self.splits = tuple(splits)
         for number, split in enumerate(self.splits):
-            self._check(number, split)
+            self.check_split(number, split)
 
-    def _check(self, number: int, split: Split) -> None:
-        for part in ("train", "val", "test"):
+    def _checked_metric(self, metric: str | None) -> str:
+        metric = metric or ("roc_auc" if self.multi_label else "accuracy")
+        if metric not in METRICS:
+            raise ValueError(f"the metric {metric!r} is none of {', '.join(METRICS)}")
+        if self.multi_label if metric == "accuracy" else not self.multi_label and self.num_classes > 2:
+            kind = "labels per item" if self.multi_label else "classes"
+            raise ValueError(f"{metric} cannot score {self.num_classes} {kind}")
+        return metric
+
+    @cached_property
+    def labelled(self) -> Tensor:
+        """Whether each item has a label."""
+        return (self.labels.reshape(len(self.labels), -1) != UNLABELLED).any(1)
+
+    def place(self, item: int) -> str:
+        """An item, as its owner would find it."""
+        return f"the {self.task} in {self._rows[0]}, row {self._rows[1][item]}" if self._rows else f"{self.task} {item}"
+
+    def check_split(self, number: int, split: Split) -> None:
+        """Raise `ValueError` unless the split can be trained and scored."""
+        for part in PARTS:
             if len(getattr(split, part)) == 0:
                 raise ValueError(f"split {number} has no {part} {self.task}s")
         items = torch.cat([split.train, split.val, split.test])
         if items.min() < 0 or items.max() >= len(self.labels):
             raise ValueError(f"split {number} names a {self.task} outside 0 to {len(self.labels) - 1}")
         if (uses := torch.bincount(items)).max() > 1:
-            raise ValueError(f"split {number} uses {self.task} {int(uses.argmax())} more than once")
-        if len(bare := items[self.labels[items] == UNLABELLED]):
-            raise ValueError(f"split {number} uses {self.task} {int(bare[0])}, which has no label")
+            parts = " and ".join(part for part in PARTS if (getattr(split, part) == uses.argmax()).any())
+            raise ValueError(f"split {number} uses {self.place(int(uses.argmax()))} more than once, in {parts}")
+        if len(bare := items[~self.labelled[items]]):
+            raise ValueError(f"split {number} uses {self.place(int(bare[0]))}, which has no label")
+        for part in PARTS[1:]:
+            if not is_defined(self.metric, self.labels[getattr(split, part)]):
+                raise ValueError(f"the {part} {self.task}s of split {number} have one class, so no {self.metric}")
 
     def private_copy(self) -> "Dataset":
+        """A copy whose graph a plugin may edit in place."""
         twin = copy(self)
         twin.graph = self.graph.clone()
         return twin
 
     @cached_property
     def digest(self) -> str:
-        """A digest of the content. The name and the splits are no part of it."""
-        return digest(self.task, self.graph.digest, self.labels)
+        """A digest of the content and of any metric but accuracy. The name and the splits are no part of it."""
+        return digest(self.task, self.graph.digest, self.labels, *{self.metric} - {"accuracy"})
 
     @cached_property
     def edition(self) -> str:

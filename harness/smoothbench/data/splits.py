@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smoothbench.data.dataset import UNLABELLED, Split
+from smoothbench.data.dataset import Split
+from smoothbench.data.labels import UNLABELLED
 
 Indices = NDArray[np.int64]
 

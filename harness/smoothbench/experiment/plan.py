@@ -47,7 +47,7 @@ def plan(request: Request, registry: Registry, files: DataFiles) -> list[RowPlan
         settings=assign_settings(request.params, [named.method for named in methods]),
         probes={probe: fingerprint(probe) for probe in probes},
     )
-    datasets = [load_dataset(given, registry, files) for given in request.datasets]
+    datasets = [load_dataset(given, registry, files).dataset for given in request.datasets]
     if len({dataset.name for dataset in datasets}) < len({(dataset.name, dataset.edition) for dataset in datasets}):
         raise RequestError("Two different datasets have the same name.")
     sets_batches = any("batch_size" in {**terms.settings[named.method], **named.brackets} for named in methods)

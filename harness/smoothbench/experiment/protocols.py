@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from smoothbench.data import Dataset, Split
-from smoothbench.data.dataset import UNLABELLED
+from smoothbench.data.labels import UNLABELLED
 from smoothbench.data.splits import stratified_folds, stratified_shares
 from smoothbench.errors import RequestError
 

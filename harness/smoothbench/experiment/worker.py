@@ -33,7 +33,7 @@ def _exit_after(coordinator: int) -> None:
 
 def run(spec: bytes, dataset: Path) -> FitResult:
     try:
-        return fit(pickle.loads(spec), _load(dataset))
+        return fit(pickle.loads(spec), _load(dataset).private_copy())
     except Exception as error:
         return FitResult(failure=Failure.raised(error))
 

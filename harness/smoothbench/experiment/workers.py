@@ -110,7 +110,7 @@ class Inline:
     def finished(self) -> dict[str, FitResult]:
         assert self._next is not None
         (key, spec, dataset), self._next = self._next, None
-        return {key: fit(spec, dataset)}
+        return {key: fit(spec, dataset.private_copy())}
 
     def close(self) -> None:
         self._next = None

@@ -1,6 +1,6 @@
 """One graph, or many packed side by side, with the operators and per-graph reductions that methods need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,20 +10,22 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from smoothbench.digest import digest
+from smoothbench.graph.edges import EdgeCounts, simple_undirected
 from smoothbench.graph.features import as_features, one_hot
-from smoothbench.graph.pattern import Pattern, offsets, ranges
+from smoothbench.graph.pattern import offsets, ranges
 from smoothbench.graph.sparse import Features, SparseMatrix, dense, sum_rows_of
 
 Recipe = Callable[["Graph"], SparseMatrix]
 
 
 class Graph:
-    """An immutable batch of graphs, without labels. A node task has a batch of one.
+    """An immutable batch of graphs. A node task has a batch of one.
 
     Attributes:
         features: X as it is stored, which is sparse where that is faster. `x` is always a tensor.
         sizes: The number of nodes of each graph. A graph's nodes are consecutive.
         node_data: Further tensors with one row per node. They follow their nodes into mini-batches.
+        edge_counts: What `from_edges` found in its list of edges.
     """
 
     def __init__(
@@ -41,29 +43,24 @@ class Graph:
         # A mini-batch starts with no matrix at all, and cuts out only those that it is asked for.
         self._operators: dict[Recipe, SparseMatrix] = {} if adjacency is None else {_adjacency: adjacency}
         self._cut_from: tuple[Graph, Tensor] | None = None
+        self._bare: Graph | None = None
+        self.edge_counts: EdgeCounts | None = None
 
     @classmethod
-    def from_edges(cls, edges: ArrayLike, features: Any, sizes: ArrayLike | None = None) -> "Graph":
+    def from_edges(
+        cls, edges: ArrayLike, features: Any, sizes: ArrayLike | None = None, weights: ArrayLike | None = None
+    ) -> "Graph":
         """The simple undirected graph on `edges` (2 × m): both directions, no repeats, no self-loops.
 
-        `features` has one row per node. Pass None, with `sizes`, for one-hot degrees.
+        `features` has one row per node. Pass None, with `sizes`, for one-hot degrees. `weights` are positive, and
+        an edge gets the mean over its listings in either direction.
         """
-        counts = torch.as_tensor(np.asarray([features.shape[0]] if sizes is None else sizes).astype(np.int64))
-        n = int(counts.sum())
-        if (ends := np.asarray(edges, dtype=np.int64)).ndim != 2 or len(ends) != 2:
-            raise ValueError(f"the edges need two rows, sources and targets, but have shape {ends.shape}")
-        source, target = ends
-        if source.size and not 0 <= min(source.min(), target.min()) <= max(source.max(), target.max()) < n:
-            raise ValueError(f"an edge leads to a node outside 0 to {n - 1}")
-        owner = np.repeat(np.arange(len(counts)), counts.numpy())
-        if (owner[source] != owner[target]).any():
-            raise ValueError("an edge joins two different graphs")
-        source, target = source[source != target], target[source != target]
-        codes = torch.from_numpy(np.sort(np.concatenate([source * n + target, target * n + source])))
-        codes = codes.unique_consecutive()
-        degree = torch.bincount(codes // n, minlength=n)
-        adjacency = SparseMatrix(Pattern(offsets(degree), codes % n, n), torch.ones(len(codes)), symmetric=True)
-        return cls(adjacency, as_features(one_hot(degree) if features is None else features, n), counts)
+        counts = np.asarray([features.shape[0]] if sizes is None else sizes).astype(np.int64)
+        adjacency, edge_counts = simple_undirected(edges, counts, weights)
+        x = one_hot(adjacency.pattern.lengths) if features is None else features
+        graph = cls(adjacency, as_features(x, adjacency.shape[0]), torch.from_numpy(counts))
+        graph.edge_counts = edge_counts
+        return graph
 
     def replace(
         self, *, adjacency: SparseMatrix | None = None, features: Features | None = None, **node_data: Tensor
@@ -74,29 +71,37 @@ class Graph:
         )
         if adjacency is None:
             graph._operators, graph._cut_from = self._operators, self._cut_from
+            if features is None:  # Its digest, which takes seconds on a large graph, is kept with it.
+                graph._bare = self._bare if self.node_data else self
         return graph
 
     def without_node_data(self) -> "Graph":
         """For work that all splits share: `node_data` holds one split's training labels, another's test labels."""
         if not self.node_data:
             return self
-        graph = self.replace()
-        graph.node_data = {}
-        return graph
+        if self._bare is None:
+            self._bare = self.replace()
+            self._bare.node_data = {}
+        return self._bare
 
     def select(self, graphs: Tensor) -> "Graph":
         """A mini-batch of these graphs, in this order."""
         sizes = self.sizes.index_select(0, graphs)
         nodes = ranges(self.ptr.index_select(0, graphs), sizes)
-        x = self.features
-        batch = Graph(
-            None,
-            x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes),
-            sizes,
-            {name: rows.index_select(0, nodes) for name, rows in self.node_data.items()},
-        )
+        batch = self._on_nodes(nodes, None, sizes)
         batch._cut_from = self, nodes
         return batch
+
+    def partition(self, parts: Sequence[Tensor]) -> Iterator["Graph"]:
+        """The subgraph that each of these disjoint sets of nodes induces, as a graph with operators of its own."""
+        for nodes, adjacency in zip(parts, self.adjacency.induced(parts), strict=True):
+            yield self._on_nodes(nodes, adjacency, self.sizes.new_tensor([len(nodes)]))
+
+    def _on_nodes(self, nodes: Tensor, adjacency: SparseMatrix | None, sizes: Tensor) -> "Graph":
+        x = self.features
+        features = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
+        node_data = {name: rows.index_select(0, nodes) for name, rows in self.node_data.items()}
+        return Graph(adjacency, features, sizes, node_data)
 
     @cached_property
     def x(self) -> Tensor:
@@ -116,6 +121,11 @@ class Graph:
     def degree(self) -> Tensor:
         """The number of edges into each node."""
         return self.adjacency.pattern.lengths
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether some edge has a weight other than 1."""
+        return bool((self.adjacency.values != 1).any())
 
     @cached_property
     def edge_index(self) -> Tensor:
@@ -153,7 +163,7 @@ class Graph:
 
     @property
     def adjacency(self) -> SparseMatrix:
-        """A: block-diagonal, without self-loops."""
+        """A: block-diagonal, without self-loops. Its values are the edges' weights."""
         return self.operator(_adjacency)
 
     @property

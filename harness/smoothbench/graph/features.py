@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from smoothbench.graph.pattern import Pattern
 from smoothbench.graph.sparse import Features, SparseMatrix, dense
 
 SPARSE_MIN_WIDTH = 32
@@ -20,15 +21,28 @@ def one_hot(categories: ArrayLike) -> SparseMatrix:
 
 
 def as_features(matrix: Any, num_nodes: int) -> Features:
-    """Checked float32 features, sparse if they are wide and mostly zero."""
-    if not isinstance(matrix, SparseMatrix):
-        matrix = torch.tensor(np.ascontiguousarray(np.asarray(matrix), dtype=np.float32))
+    """Checked float32 features, sparse if they are wide and mostly zero. scipy's sparse matrices will do."""
+    if hasattr(matrix, "tocsr"):
+        matrix = _from_scipy(matrix)
+    elif not isinstance(matrix, SparseMatrix):
+        with np.errstate(over="ignore"):  # What is too large becomes infinite, and is refused below.
+            matrix = torch.from_numpy(np.array(np.asarray(matrix), dtype=np.float32, order="C"))
     if len(matrix.shape) != 2 or matrix.shape[0] != num_nodes or matrix.shape[1] == 0:
         raise ValueError(f"the features have shape {tuple(matrix.shape)}, but {num_nodes} nodes need a row each")
     values = matrix.values if isinstance(matrix, SparseMatrix) else matrix
-    if not np.isfinite(values.numpy()).all():
-        raise ValueError(f"node {int((~dense(matrix).isfinite()).nonzero()[0, 0])} has a feature that is not finite")
+    if not (is_finite := np.isfinite(values.numpy())).all():
+        first = int(is_finite.argmin())
+        node = int(matrix.rows[first]) if isinstance(matrix, SparseMatrix) else first // matrix.shape[1]
+        raise ValueError(f"node {node} has a feature that is not finite")
     width = matrix.shape[1]
     if width < SPARSE_MIN_WIDTH or values.count_nonzero() > SPARSE_MAX_DENSITY * num_nodes * width:
         return dense(matrix)
     return matrix if isinstance(matrix, SparseMatrix) else SparseMatrix.from_dense(matrix)
+
+
+def _from_scipy(matrix: Any) -> SparseMatrix:
+    canonical = matrix.tocsr().astype(np.float32)
+    canonical.sum_duplicates()
+    canonical.eliminate_zeros()
+    indptr, columns = (torch.from_numpy(part.astype(np.int64)) for part in (canonical.indptr, canonical.indices))
+    return SparseMatrix(Pattern(indptr, columns, canonical.shape[1]), torch.from_numpy(canonical.data))

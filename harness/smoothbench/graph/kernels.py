@@ -32,7 +32,7 @@ def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
     # numba can reload compiled code only for a module that it can import.
     importable = loop.__module__ != "__main__" and loop.__module__ in sys.modules
     # Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.
-    return numba.njit(loop, cache=importable, error_model="numpy", fastmath={"reassoc", "contract"})
+    return numba.njit(loop, cache=importable, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @kernel
@@ -98,3 +98,17 @@ def cut_blocks(indptr: Array, columns: Array, rows: Array, cut_indptr: Array, en
         for at in range(cut_indptr[i], cut_indptr[i + 1]):
             entries[at] = first + at
             out[at] = columns[first + at] + i - rows[i]
+
+
+@kernel
+def cut_induced(
+    indptr: Array, columns: Array, rows: Array, place: Array, start: int, cut_indptr: Array, entries: Array, out: Array
+) -> None:
+    """Keep the entries of these rows whose columns are among them. Row i of `rows` has the place start + i."""
+    at = 0
+    for i in range(rows.size):
+        for entry in range(indptr[rows[i]], indptr[rows[i] + 1]):
+            local = place[columns[entry]] - start
+            entries[at], out[at] = entry, local  # Overwritten unless it is kept: a branch would be mispredicted.
+            at += (local >= 0) & (local < rows.size)
+        cut_indptr[i + 1] = at

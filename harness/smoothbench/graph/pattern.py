@@ -1,5 +1,6 @@
 """Where the entries of a sparse matrix lie. Matrices that differ only in their values share one pattern."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import torch
@@ -62,6 +63,18 @@ class Pattern:
         entries, columns = indptr.new_empty((2, int(indptr[-1])))
         kernels.cut_blocks(self.indptr, self.columns, rows, indptr, entries, columns)
         return Pattern(indptr, columns, rows.shape[0]), entries
+
+    def induced(self, parts: Sequence[Tensor]) -> Iterator[tuple["Pattern", Tensor]]:
+        """For each of these disjoint sets of nodes, the pattern among them, and the positions here of its entries."""
+        nodes, start = torch.cat(list(parts)), 0
+        place = nodes.new_full((self.shape[0],), -1, dtype=torch.int32)  # Narrow, since it is read at random.
+        place[nodes] = torch.arange(len(nodes), dtype=torch.int32, device=nodes.device)
+        for rows in parts:
+            indptr = rows.new_zeros(len(rows) + 1)
+            entries, columns = rows.new_empty((2, int(self.lengths[rows].sum()) + 1))
+            kernels.cut_induced(self.indptr, self.columns, rows, place, start, indptr, entries, columns)
+            yield Pattern(indptr, columns[: indptr[-1]].clone(), len(rows)), entries[: indptr[-1]]
+            start += len(rows)
 
     @cached_property
     def with_diagonal(self) -> tuple["Pattern", Tensor]:

@@ -1,5 +1,6 @@
 """A sparse matrix whose product with a dense one is fast in both directions of autograd."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -165,6 +166,11 @@ class SparseMatrix:
         """Of a block-diagonal matrix, the blocks that consist of these rows."""
         pattern, entries = self.pattern.take_blocks(rows)
         return SparseMatrix(pattern, self.values.index_select(0, entries), self.symmetric)
+
+    def induced(self, parts: Sequence[Tensor]) -> Iterator["SparseMatrix"]:
+        """For each of these disjoint sets of nodes, the entries that have both ends in it."""
+        for pattern, entries in self.pattern.induced(parts):
+            yield SparseMatrix(pattern, self.values.index_select(0, entries), self.symmetric)
 
     def to_dense(self) -> Tensor:
         positions = self.rows * self.shape[1] + self.columns

@@ -3,6 +3,7 @@
 from smoothbench.model.backbone import Backbone, LayeredBackbone
 from smoothbench.model.component import Component, Part
 from smoothbench.model.context import Context
+from smoothbench.model.exhibits import graph_exhibit, lines_exhibit
 from smoothbench.model.layout import Layout, Slot
 from smoothbench.model.mitigation import Mitigation, Step
 from smoothbench.model.network import Network
@@ -35,4 +36,6 @@ __all__ = [
     "Share",
     "Slot",
     "Step",
+    "graph_exhibit",
+    "lines_exhibit",
 ]

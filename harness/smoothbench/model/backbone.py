@@ -28,6 +28,7 @@ class Backbone(Part):
             "structure" alone if it reads the edges only in `prepare`.
         propagates_logits: Whether, on a node task, its states are as wide as the logits.
         activated: Whether an activation follows each layer.
+        reads_weights: Whether edge weights reach it, as they do through the graph's matrices.
         layout: The layout that it is built for.
     """
 
@@ -40,6 +41,7 @@ class Backbone(Part):
     provides: ClassVar[Collection[str]] = ("edges",)
     propagates_logits: ClassVar[bool] = False
     activated: ClassVar[bool] = True
+    reads_weights: ClassVar[bool] = True
     layout: Layout
 
     def forward(self, ctx: Context) -> Sequence[Features]:

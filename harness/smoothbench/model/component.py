@@ -38,6 +38,7 @@ class Part(Component):
             node adjacent to all others) or by dataset name. The more particular key wins.
         needs: What another part must provide. "equal_widths" turns the linear stem on.
         provides: What it offers to the other parts.
+        whole_graph: Whether, on a node task, it must train on the whole graph, however large.
         exemptions: The conformance checks that it fails by design, each with the reason.
     """
 
@@ -46,6 +47,7 @@ class Part(Component):
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     needs: ClassVar[Collection[str]] = ()
     provides: ClassVar[Collection[str]] = ()
+    whole_graph: ClassVar[bool] = False
     exemptions: ClassVar[Mapping[str, str]] = {}
 
     def build(self, layout: Layout) -> None:
@@ -67,7 +69,7 @@ class Part(Component):
         return widths[-1]
 
     def extra_loss(self, logits: Tensor, ctx: Context) -> Tensor | float:
-        """A term to add to the cross-entropy, after each forward pass in training."""
+        """A term to add to the loss, after each forward pass in training."""
         return 0.0
 
     def parameter_groups(self) -> list[dict[str, Any]]:

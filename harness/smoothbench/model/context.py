@@ -1,26 +1,29 @@
 """What a component can see, and leave behind, during one forward pass."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
 from smoothbench.graph import Features, Graph, Linear, SparseMatrix, dense
+from smoothbench.model.exhibits import Exhibit
 
 if TYPE_CHECKING:
     from smoothbench.model.mitigation import Mitigation
 
 
 class Context:
-    """One forward pass over one batch. It holds no labels.
+    """One forward pass over one batch.
 
     Attributes:
         graph: The batch, after any edge sampling.
         epoch: The training epoch, from 1.
         layer: The index of the current layer, from 0.
-        outputs: H(1), H(2), ... as far as they are computed.
         carry: State for later layers of this pass. Use the component itself as the key.
         reports: What `report` was given.
+        showing: Whether `show` keeps what it is given, as it does in one pass of the selected model.
+        watch: Called with each state as soon as it is made.
+        lean: Whether a state may be released once the next one is made.
     """
 
     def __init__(
@@ -33,11 +36,16 @@ class Context:
         self.graph = graph
         self.epoch = epoch
         self.layer = 0
-        self.outputs: list[Tensor] = []
         self.carry: dict[Any, Any] = {}
         self.reports: dict[str, list[Tensor | float]] = {}
         self.stored_h0: Features = graph.features
         self.stored_input: Features = graph.features
+        self.showing = False
+        self.exhibits: list[Exhibit] = []
+        self.watch: Callable[[Features], None] = lambda state: None
+        self.lean = False
+        self._outputs: list[Tensor] = []
+        self._has_released = False
         self._weighers = weighers
         self._messengers = messengers
 
@@ -50,6 +58,28 @@ class Context:
     def input(self) -> Tensor:
         """The state that the current layer starts from, before dropout."""
         return self.dense(self.stored_input)
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        """H(1), H(2), ... as far as they are computed. To read this is to keep them, also on a large graph."""
+        if self._has_released:
+            raise RuntimeError(
+                "On a large graph, earlier states are kept only if ctx.outputs is read in the first layer."
+            )
+        self.lean = False
+        return self._outputs
+
+    def emit(self, h: Tensor) -> None:
+        """Record a layer's output."""
+        if self.lean and self._outputs:
+            self._has_released = True
+            self._outputs.clear()
+        self._outputs.append(h)
+        self.watch(h)
+
+    @property
+    def kept_states(self) -> list[Features]:
+        return [self.stored_h0, *self._outputs]
 
     def dense(self, h: Features) -> Tensor:
         """`h` as a tensor. The graph keeps its own features in that form once they are asked for."""
@@ -90,3 +120,8 @@ class Context:
     def report(self, name: str, value: Tensor | float) -> None:
         """Add the mean of `value` to a series that is stored with the fit, from the selected model in evaluation."""
         self.reports.setdefault(name, []).append(value)
+
+    def show(self, exhibit: Exhibit) -> None:
+        """Put a drawing in the report. Check `showing` first, so that training does not pay for making it."""
+        if self.showing:
+            self.exhibits.append(exhibit)

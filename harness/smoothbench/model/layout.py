@@ -25,6 +25,7 @@ class Layout:
 
     Attributes:
         graph: The whole dataset, for a method that must refuse one that is too large.
+        classes: The width of the logits: the number of classes or, on a multi-label task, of labels.
         hidden: The setting of that name.
         width: The width of a hidden state: `hidden`, or `classes` where the backbone propagates logits.
         hidden_layers: How many layers are hidden: all, unless the last one gives the logits.

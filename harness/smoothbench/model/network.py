@@ -33,6 +33,7 @@ class Network(nn.Module):
         self._messengers = defining("messages", mitigations)
         self._readers = defining("readout", self._parts)
         self._penalties = defining("extra_loss", self._parts)
+        self._reads_last_state = layout.task == "node" and not self._readers
 
         backbone.build(layout)
         self.stack = Stack(backbone, mitigations, layout) if isinstance(backbone, LayeredBackbone) else None
@@ -61,11 +62,19 @@ class Network(nn.Module):
         """Begin a forward pass."""
         for mitigation in self._samplers:
             graph = mitigation.sample_edges(graph)
-        return Context(graph, epoch, self._weighers, self._messengers)
+        ctx = Context(graph, epoch, self._weighers, self._messengers)
+        # A graph that is too large to train on whole is evaluated whole, but layer by layer.
+        ctx.lean = self._reads_last_state and graph.num_nodes > (self.settings.batch_size or graph.num_nodes)
+        return ctx
 
     def states(self, ctx: Context) -> Sequence[Features]:
-        """H(0) ... H(L)."""
-        return self.backbone(ctx) if self.stack is None else self.stack(ctx)
+        """H(0) ... H(L), or in a lean pass just those two."""
+        if self.stack is not None:
+            return self.stack(ctx)
+        states = self.backbone(ctx)
+        for h in states:
+            ctx.watch(h)
+        return states
 
     def forward(self, ctx: Context) -> Tensor:
         return self.classify(self.states(ctx), ctx)

@@ -17,6 +17,7 @@ class PyGBackbone(LayeredBackbone):
     """A stack of PyG convolutions. Define `conv`."""
 
     provides: ClassVar[Collection[str]] = ("edges", "messages")
+    reads_weights = False
 
     def conv(self, slot: Slot) -> nn.Module:
         """A convolution from `slot.inputs` to `slot.outputs` channels, to be called as `conv(x, edge_index)`."""

@@ -1,18 +1,25 @@
 """The settings that every backbone has."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Ge, Le
 
+from smoothbench.graph import Graph
 from smoothbench.model.values import Count, NonNegative, Positive, Rate, Value
 
 MAX_DEPTH = 1024
+PART_NODES = 200_000
+PART_ENTRIES = 5_000_000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Size and training settings. A `patience` of 0 turns early stopping off."""
+    """Size and training settings. A `patience` of 0 turns early stopping off.
+
+    `batch_size` counts graphs or, on a node task, the nodes of a random part; None there is the whole graph.
+    """
 
     hidden: Annotated[int, Ge(1), Le(65536)] = 64
     dropout: Rate = 0.5
@@ -20,10 +27,17 @@ class Settings:
     weight_decay: NonNegative = 5e-4
     epochs: Count = 200
     patience: Annotated[int, Ge(0)] = 0
-    batch_size: Count = 32
+    batch_size: Count | None = None
 
 
 TASK_DEFAULTS: dict[str, dict[str, Value]] = {
     "node": {"depth": 2},
-    "graph": {"depth": 4, "hidden": 32, "weight_decay": 0.0, "epochs": 100},
+    "graph": {"depth": 4, "hidden": 32, "weight_decay": 0.0, "epochs": 100, "batch_size": 32},
 }
+
+
+def part_size(graph: Graph) -> int | None:
+    """The default `batch_size` of a node task. It depends on neither the method nor the machine."""
+    # One of k random parts has 1 / k of the nodes, and 1 / k² of the edges.
+    parts = math.ceil(max(graph.num_nodes / PART_NODES, math.sqrt(len(graph.adjacency.columns) / PART_ENTRIES)))
+    return math.ceil(graph.num_nodes / parts) if parts > 1 else None

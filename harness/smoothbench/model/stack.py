@@ -47,14 +47,15 @@ class Stack(nn.Module):
 
     def forward(self, ctx: Context) -> list[Features]:
         h = ctx.stored_h0 = ctx.graph.features if self.encoder is None else self.encoder(ctx.graph.features)
+        ctx.watch(h)
         for index, layer in enumerate(self.layers):
             if index:
                 for mitigation in self._between:
                     h = mitigation.between_layers(dense(h), ctx)
             ctx.layer = index
             h = self._advance(layer, h, ctx)
-            ctx.outputs.append(h)
-        return [ctx.stored_h0, *ctx.outputs]
+            ctx.emit(h)
+        return ctx.kept_states
 
     def _advance(self, layer: nn.Module, h: Features, ctx: Context) -> Tensor:
         (backbone,) = self._backbone

@@ -26,19 +26,32 @@ class Batch:
 
 
 def training_batches(
-    task: Task, graph: Graph, items: Tensor, labels: Tensor, size: int, order: torch.Generator
+    task: Task, graph: Graph, items: Tensor, labels: Tensor, size: int | None, order: torch.Generator
 ) -> Iterator[Batch]:
-    """One epoch: the whole graph on a node task, shuffled mini-batches on a graph task."""
-    if task == "node":
+    """One epoch: shuffled mini-batches of graphs; or on a node task the whole graph, or random parts of it."""
+    if task == "graph":
+        for picks in torch.randperm(len(items), generator=order).split(size or len(items)):
+            yield Batch(graph.select(items.index_select(0, picks)), None, labels.index_select(0, picks))
+    elif size is None or size >= graph.num_nodes:
         yield Batch(graph, items, labels)
-        return
-    for picks in torch.randperm(len(items), generator=order).split(size):
-        yield Batch(graph.select(items.index_select(0, picks)), None, labels.index_select(0, picks))
+    else:
+        yield from _random_parts(graph, items, labels, -(-graph.num_nodes // size), order)
 
 
-def evaluation_batches(task: Task, graph: Graph, items: Tensor) -> list[tuple[Graph, Tensor | None]]:
-    """Graphs, and the rows of their logits, that cover the items in order. They hold no labels."""
+def _random_parts(graph: Graph, items: Tensor, labels: Tensor, count: int, order: torch.Generator) -> Iterator[Batch]:
+    """Subgraphs of equal size that share out the nodes. One without a training node has no loss, and is skipped."""
+    position = torch.full((graph.num_nodes,), -1).index_copy_(0, items, torch.arange(len(items)))
+    parts = [nodes.sort().values for nodes in torch.randperm(graph.num_nodes, generator=order).tensor_split(count)]
+    parts = [nodes for nodes in parts if (position[nodes] >= 0).any()]
+    for nodes, part in zip(parts, graph.partition(parts), strict=True):
+        rows = (position[nodes] >= 0).nonzero()[:, 0]
+        yield Batch(part, rows, labels[position[nodes[rows]]])
+
+
+def evaluation_batches(task: Task, graph: Graph, items: Tensor, labels: Tensor) -> list[Batch]:
+    """Batches that cover the items in order. A node task is always evaluated on its whole graph."""
     if task == "node":
-        return [(graph, items)]
+        return [Batch(graph, items, labels)]
     _, counts = (graph.sizes[items].cumsum(0) // EVALUATION_NODES).unique_consecutive(return_counts=True)
-    return [(graph.select(picks), None) for picks in items.split_with_sizes(counts.tolist())]
+    pieces = zip(items.split_with_sizes(counts.tolist()), labels.split_with_sizes(counts.tolist()), strict=True)
+    return [Batch(graph.select(picks), None, piece) for picks, piece in pieces]

@@ -3,25 +3,27 @@
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import torch
 
-from smoothbench.data import Dataset, Split
-from smoothbench.data.dataset import UNLABELLED
+from smoothbench.data import Dataset, Split, metrics
+from smoothbench.data.labels import UNLABELLED
 from smoothbench.digest import digest
 from smoothbench.graph import Graph
 from smoothbench.training.batches import evaluation_batches
-from smoothbench.training.probing import numbers, run_probes
+from smoothbench.training.probing import known_labels, numbers, run_probes
 from smoothbench.training.spec import Failure, FitResult, FitSpec
-from smoothbench.training.trainer import DivergedError, Trainer, accuracy
+from smoothbench.training.trainer import DivergedError, PrunedError, Trainer
 
 
 def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
-    """The result of one fit. If the method diverges or raises, the result says so."""
+    """The result of one fit. If the method diverges or raises, the result says so.
+
+    A plugin may edit the graph in place, so give each fit a private copy of the dataset.
+    """
     result = FitResult()
-    dataset = dataset.private_copy()  # A plugin that edits a tensor in place must not reach later fits.
     # Each split starts from other weights, so that one unlucky seed does not colour every fold.
     seed = int(digest(spec.seed, spec.split.train)[:8], 16)
     try:
@@ -33,6 +35,11 @@ def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
         result.failure = Failure.raised(error)
     if result.failure:
         result.val = result.val_loss = result.test = None
+    elif result.probes:
+        # On a network of its own, so that probing cannot touch the fit. One that only its `fit` completes has none.
+        with isolated(seed), suppress(Exception):
+            found, _ = run_probes(trainer_for(spec, dataset, seed), dataset, spec.split, spec.probes)
+            result.untrained_probes = {series.probe.name: series.values for series in found if not series.error}
     return result
 
 
@@ -41,24 +48,24 @@ def trainer_for(spec: FitSpec, dataset: Dataset, seed: int) -> Trainer:
     split, labels = spec.split, dataset.labels
     network = spec.method.network(dataset, spec.depth, spec.params)
     graph = network.prepare(training_view(dataset, split))
-    return Trainer(network, graph, (split.train, labels[split.train]), (split.val, labels[split.val]), seed)
+    train, val = ((items, labels[items]) for items in (split.train, split.val))
+    return Trainer(network, graph, train, val, seed, dataset.metric, dict(spec.bars))
 
 
 def training_view(dataset: Dataset, split: Split) -> Graph:
     """The graph as a method receives it."""
-    if dataset.task == "graph":
-        return dataset.graph
-    known = torch.full_like(dataset.labels, UNLABELLED).index_copy_(0, split.train, dataset.labels[split.train])
-    return dataset.graph.replace(train_label=known)
+    return dataset.graph if dataset.task == "graph" else dataset.graph.replace(train_label=known_labels(dataset, split))
 
 
 def _fit(spec: FitSpec, dataset: Dataset, seed: int, result: FitResult) -> None:
     started = time.perf_counter()
     trainer = trainer_for(spec, dataset, seed)
-    network, split = trainer.network, spec.split
-    result.num_parameters = sum(weight.numel() for weight in network.parameters())
+    result.num_parameters = sum(weight.numel() for weight in trainer.network.parameters())
     try:
-        network.backbone.fit(trainer)
+        try:
+            trainer.network.backbone.fit(trainer)
+        except PrunedError:
+            result.pruned = True
         trainer.restore_best()
     finally:
         result.curves = {name: numbers(curve) for name, curve in trainer.curves.items()}
@@ -66,15 +73,35 @@ def _fit(spec: FitSpec, dataset: Dataset, seed: int, result: FitResult) -> None:
         result.seconds = time.perf_counter() - started
     result.best_epoch = trainer.best_epoch
     result.val, result.val_loss = (trainer.curves[name][trainer.best_epoch - 1] for name in ("val", "val_loss"))
-    if not spec.test:
-        return
+    if spec.test:
+        _test(trainer, dataset, spec.split, result)
+        _probe(trainer, dataset, spec, result)
 
-    logits = trainer.predict(evaluation_batches(dataset.task, trainer.graph, split.test))
-    if logits.isnan().any():
-        raise DivergedError("Diverged: some test predictions are NaN.")
-    result.test = accuracy(logits, dataset.labels[split.test])
-    result.predictions = logits.argmax(1).tolist()
-    run_probes(trainer, dataset.graph, spec.probes, result)
+
+def _test(trainer: Trainer, dataset: Dataset, split: Split, result: FitResult) -> None:
+    labels = dataset.labels[split.test]
+    logits = trainer.predict(evaluation_batches(dataset.task, trainer.graph, split.test, labels))
+    predicted = metrics.predictions(dataset.metric, logits, dataset.multi_label)
+    if logits.isnan().any() or not np.isfinite(predicted).all():
+        raise DivergedError("Diverged: some test predictions are not finite.")
+    if dataset.evaluator:
+        truth = labels.double().masked_fill(labels == UNLABELLED, torch.nan).numpy(force=True)
+        result.test = float(dataset.evaluator(predicted.reshape(len(truth), -1), truth.reshape(len(truth), -1)))
+    else:
+        result.test = metrics.score(dataset.metric, predicted, labels)
+    result.resampled = metrics.resampled_scores(dataset.metric, predicted, labels)
+    result.predictions = (predicted if predicted.ndim == 1 else predicted.astype(float).round(5)).tolist()
+
+
+def _probe(trainer: Trainer, dataset: Dataset, spec: FitSpec, result: FitResult) -> None:
+    found, ctx = run_probes(trainer, dataset, spec.split, spec.probes)
+    result.reports, result.exhibits = {name: numbers(values) for name, values in ctx.reports.items()}, ctx.exhibits
+    for series in found:
+        name = series.probe.name
+        if series.error:
+            result.probe_errors[name] = series.error
+        else:
+            result.probes[name], result.probe_versions[name] = series.values, series.version
 
 
 @contextmanager

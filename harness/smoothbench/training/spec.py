@@ -26,6 +26,7 @@ class FitSpec:
     Attributes:
         probes: Each with its fingerprint, which a worker could not take for a class that came by value.
         test: Off for a tuning trial.
+        bars: For pruning: epochs, each with the validation score that must have been reached by then.
     """
 
     method: Method
@@ -35,13 +36,15 @@ class FitSpec:
     seed: int
     probes: Mapping[type[Probe], str] = field(default_factory=dict)
     test: bool = True
+    bars: tuple[tuple[int, float], ...] = ()
+    device: str = "cpu"
 
 
 @dataclass(frozen=True)
 class Failure:
     """Divergence would only repeat itself, so it is final. Any other failure is tried again next time."""
 
-    kind: Literal["diverged", "raised", "crashed"]
+    kind: Literal["diverged", "raised", "crashed", "timed out"]
     message: str
     traceback: str = ""
     place: str = ""
@@ -65,10 +68,14 @@ class FitResult:
     Attributes:
         curves: Training loss, validation loss and validation score, per epoch.
         probes: One value per state, the input first; None where a value is not finite.
+        untrained_probes: The same, of the network before training.
         probe_versions: The fingerprint of each probe that gave values.
         probe_errors: Why a probe gave none. The scores stand all the same.
         reports: What the components gave to `ctx.report`.
-        predictions: The predicted class of each test item, in rising order of item.
+        exhibits: What they gave to `ctx.show`.
+        predictions: For each test item, in rising order, its class or, under a ranking metric, a score per label.
+        resampled: The test score on each bootstrap resample of the test items.
+        pruned: Whether it was stopped for missing one of its bars.
     """
 
     val: float | None = None
@@ -80,10 +87,14 @@ class FitResult:
     seconds: float = 0.0
     curves: dict[str, list[float | None]] = field(default_factory=dict)
     probes: dict[str, list[float | None]] = field(default_factory=dict)
+    untrained_probes: dict[str, list[float | None]] = field(default_factory=dict)
     probe_versions: dict[str, str] = field(default_factory=dict)
     probe_errors: dict[str, str] = field(default_factory=dict)
     reports: dict[str, list[float | None]] = field(default_factory=dict)
-    predictions: list[int] = field(default_factory=list)
+    exhibits: list[dict[str, Any]] = field(default_factory=list)
+    predictions: list[Any] = field(default_factory=list)
+    resampled: list[float | None] = field(default_factory=list)
+    pruned: bool = False
     failure: Failure | None = None
 
     @classmethod

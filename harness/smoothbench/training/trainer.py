@@ -1,7 +1,7 @@
 """The training loop, and the choice of epoch."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,19 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from smoothbench.graph import Graph
+from smoothbench.data import metrics
+from smoothbench.data.labels import UNLABELLED
+from smoothbench.graph import Features, Graph
 from smoothbench.model import Network
 from smoothbench.training.batches import Batch, evaluation_batches, training_batches
 
 
 class DivergedError(ArithmeticError):
     """The loss or the predictions stopped being finite."""
+
+
+class PrunedError(BaseException):
+    """A trial missed one of its bars. It passes through a plugin's `except Exception`."""
 
 
 class Trainer:
@@ -28,7 +34,14 @@ class Trainer:
     """
 
     def __init__(
-        self, network: Network, graph: Graph, train: tuple[Tensor, Tensor], val: tuple[Tensor, Tensor], seed: int
+        self,
+        network: Network,
+        graph: Graph,
+        train: tuple[Tensor, Tensor],
+        val: tuple[Tensor, Tensor],
+        seed: int,
+        metric: str,
+        bars: Mapping[int, float],
     ) -> None:
         self.network = network
         self.settings = network.settings
@@ -38,8 +51,10 @@ class Trainer:
         self.curves: dict[str, list[float]] = {"train_loss": [], "val_loss": [], "val": []}
         self._task = network.layout.task
         self._train = train
-        self._val_batches = evaluation_batches(self._task, graph, val[0])
+        self._val_batches = evaluation_batches(self._task, graph, *val)
         self._val_labels = val[1]
+        self._metric = metric
+        self._bars = bars
         # Apart from the weights' stream, so that every method sees the same batches under one seed.
         self._order = torch.Generator().manual_seed(seed)
         self._best = (-math.inf, -math.inf)
@@ -51,11 +66,12 @@ class Trainer:
         """One epoch of training batches."""
         return training_batches(self._task, self.graph, *self._train, self.settings.batch_size, self._order)
 
-    def loss(self, batch: Batch) -> Tensor:
-        """The cross-entropy, plus the parts' extra losses."""
+    def loss(self, batch: Batch, watch: Callable[[Features], None] | None = None) -> Tensor:
+        """The cross-entropy, plus the parts' extra losses. `watch` is shown each state."""
         ctx = self.network.context(batch.graph, self.epoch + 1)
+        ctx.watch = watch or ctx.watch
         logits = self.network(ctx)
-        loss = F.cross_entropy(batch.pick(logits), batch.labels)
+        loss = _cross_entropy(batch.pick(logits), batch.labels)
         for extra in self.network.extra_losses(logits, ctx):
             loss = loss + extra
         return loss
@@ -91,7 +107,9 @@ class Trainer:
         """End an epoch and return its validation score. The best state is kept; a lower loss breaks a tie."""
         self.epoch += 1
         logits = self.predict(self._val_batches)
-        score, loss = accuracy(logits, self._val_labels), F.cross_entropy(logits, self._val_labels).item()
+        labels = self._val_labels
+        score = metrics.score(self._metric, metrics.predictions(self._metric, logits, labels.dim() == 2), labels)
+        loss = _cross_entropy(logits, labels).item()
         for curve, value in zip(self.curves.values(), (train_loss, loss, score), strict=True):
             curve.append(value)
         if math.isfinite(loss) and (score, -loss) > self._best:
@@ -100,6 +118,8 @@ class Trainer:
             self.best_epoch = self._last_progress = self.epoch
         if loss < self._lowest_loss:
             self._lowest_loss, self._last_progress = loss, self.epoch
+        if self._best[0] < self._bars.get(self.epoch, -math.inf):
+            raise PrunedError
         return score
 
     def restore_best(self) -> None:
@@ -111,15 +131,15 @@ class Trainer:
         self.epoch = self.best_epoch
 
     @torch.no_grad()
-    def predict(self, batches: list[tuple[Graph, Tensor | None]]) -> Tensor:
-        """The logits of these batches, in evaluation mode."""
-        self.network.eval()
-        parts = []
-        for graph, rows in batches:
-            logits = self.network(self.network.context(graph, self.epoch))
-            parts.append(logits if rows is None else logits.index_select(0, rows))
-        return torch.cat(parts)
+    def predict(self, batches: Sequence[Batch]) -> Tensor:
+        """The logits that count in these batches, in evaluation mode."""
+        network = self.network.eval()
+        return torch.cat([batch.pick(network(network.context(batch.graph, self.epoch))) for batch in batches])
 
 
-def accuracy(logits: Tensor, labels: Tensor) -> float:
-    return int((logits.argmax(1) == labels).sum()) / len(labels)
+def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """Over the classes or, with several labels per item, the mean over those that are not missing."""
+    if labels.dim() == 1:
+        return F.cross_entropy(logits, labels)
+    known = (labels != UNLABELLED).to(logits.dtype)
+    return F.binary_cross_entropy_with_logits(logits, labels * known, known, reduction="sum") / known.sum()
