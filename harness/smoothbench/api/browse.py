@@ -1,35 +1,92 @@
 """The verbs that show stored results."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from smoothbench import report
 from smoothbench.api.arguments import Folder, frame, listed
-from smoothbench.errors import unknown
-from smoothbench.report import Row, ranked
+from smoothbench.report import Row, Selection
 from smoothbench.store import Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def leaderboard(dataset: str | None = None, *, workspace: Folder = None, old_versions: bool = False) -> "DataFrame":
-    """The stored rows of one dataset or of all, best first.
+def leaderboard(
+    dataset: Any = None,
+    *,
+    method: Any = None,
+    depth: Any = None,
+    protocol: Any = None,
+    trials: Any = None,
+    best_depth: bool = False,
+    ranks: bool = False,
+    workspace: Folder = None,
+    old_versions: bool = False,
+) -> "DataFrame":
+    """The stored rows with their intervals and verdicts, best first.
 
-    With `old_versions`, also the rows from before a plugin or a dataset was edited.
+    Args:
+        dataset, method, depth, protocol, trials: Filters, each one value or several, where * stands for any text.
+            They hide rows, and change no verdict: those are always from the whole leaderboard.
+        best_depth: One row per method, at the depth that each split chose on its validation data.
+        ranks: Mean ranks across the datasets, in place of the rows.
+        old_versions: Also the rows from before a plugin or a dataset was edited.
     """
-    return frame(stored_rows(dataset, workspace, old_versions))
+    selection = make_selection(dataset, method, depth, protocol, trials)
+    return frame(stored_rows(selection, workspace, old_versions, best_depth, ranks))
 
 
-def stored_rows(dataset: str | None, workspace: Folder, old_versions: bool = False) -> list[Row]:
+def write_report(
+    out: str | Path = "report.html",
+    dataset: Any = None,
+    *,
+    figures: Folder = None,
+    method: Any = None,
+    depth: Any = None,
+    protocol: Any = None,
+    trials: Any = None,
+    workspace: Folder = None,
+) -> Path:
+    """Write the stored results as one self-contained HTML page, and give its path.
+
+    With `figures`, every figure is also written to that folder as PDF and SVG. The filters are `leaderboard`'s.
+    """
+    rows, selection = _read(make_selection(dataset, method, depth, protocol, trials), workspace, old_versions=False)
+    page = Path(out).expanduser()
+    report.write_report(rows, page, Path(figures).expanduser() if figures else None, selection)
+    return page
+
+
+def make_selection(dataset: Any, method: Any, depth: Any, protocol: Any, trials: Any) -> Selection:
+    """A selection from filters that may each be one thing, several, or text with commas."""
+
+    def texts(value: Any) -> list[str]:
+        several = hasattr(value, "__iter__") and not isinstance(value, str)
+        return [] if value is None else [str(item) for item in (value if several else [value])]
+
+    return Selection(*map(texts, (dataset, protocol, method, depth, trials)))
+
+
+def stored_rows(
+    selection: Selection, workspace: Folder, old_versions: bool = False, best_depth: bool = False, ranks: bool = False
+) -> list[Row]:
+    rows, selection = _read(selection, workspace, old_versions)
+    rows = selection.best_depths(rows) if best_depth else selection.rows(rows)
+    return report.mean_ranks(rows) if ranks else rows
+
+
+def _read(selection: Selection, workspace: Folder, old_versions: bool) -> tuple[list[Row], Selection]:
+    """Every row, and the selection with its text cut at commas, unless that text is one stored name."""
     place = Workspace(workspace).require()
     from smoothbench.store.rows import RowStore
     from smoothbench.store.tracking import Tracking
 
     rows = RowStore(Tracking(place)).all(old_versions)
-    if dataset is None:
-        return ranked(rows)
-    names = {row["dataset"].lower(): row["dataset"] for row in rows}
-    wanted = [dataset.lower()] if dataset.lower() in names else listed(dataset.lower())
-    for name in wanted:
-        if name not in names:
-            raise unknown("leaderboard", name, names.values())
-    return ranked(row for row in rows if row["dataset"].lower() in wanted)
+
+    def cut(field: str, texts: list[str]) -> list[str]:
+        names = {str(row[field]).lower() for row in rows}
+        return [piece for text in texts for piece in ([text] if text.lower() in names else listed(text))]
+
+    return rows, replace(selection, **{field: cut(field, texts) for field, texts in vars(selection).items()})

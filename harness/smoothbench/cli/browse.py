@@ -1,31 +1,69 @@
-"""The commands that show stored results: leaderboard and ui."""
+"""The commands that show stored results: leaderboard, report and ui."""
 
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from smoothbench import api
+from smoothbench.api.browse import make_selection
 from smoothbench.cli.options import AsJson, WorkspaceFolder
 from smoothbench.errors import unknown
-from smoothbench.report import FORMATS, render
+from smoothbench.report import FORMATS, render, render_ranks
 from smoothbench.store import Workspace
+
+Datasets = Annotated[str | None, typer.Argument(help="One name, or several with commas between. Default: all.")]
+Methods = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these methods; * stands for any text.")]
+Depths = Annotated[list[str] | None, typer.Option(metavar="N,N", help="Only these depths.")]
+Protocols = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this protocol.")]
+Trials = Annotated[list[str] | None, typer.Option(metavar="N", help="Only this budget; 0 is no tuning.")]
 
 
 def leaderboard(
-    dataset: Annotated[str | None, typer.Argument(help="Default: every dataset.")] = None,
+    dataset: Datasets = None,
     format: Annotated[str, typer.Option(metavar="|".join(FORMATS))] = "table",
+    method: Methods = None,
+    depth: Depths = None,
+    protocol: Protocols = None,
+    trials: Trials = None,
+    best_depth: Annotated[
+        bool, typer.Option("--best-depth", help="One row per method, at the depth chosen on validation data.")
+    ] = False,
+    ranks: Annotated[bool, typer.Option("--ranks", help="Mean ranks across the datasets.")] = False,
     old_versions: Annotated[
         bool, typer.Option("--old-versions", help="Include rows from before a plugin or dataset was edited.")
     ] = False,
     workspace: WorkspaceFolder = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the stored rows, best first."""
+    """Print the stored rows, best first.
+
+    Filters hide rows and change no verdict: those are always from the whole leaderboard.
+    """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    print(render(api.stored_rows(dataset, workspace, old_versions), "json" if as_json else format))
+    selection = make_selection(dataset, method, depth, protocol, trials)
+    rows = api.stored_rows(selection, workspace, old_versions, best_depth, ranks)
+    print((render_ranks if ranks else render)(rows, "json" if as_json else format))
+
+
+def report(
+    dataset: Datasets = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path("report.html"),
+    figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each figure as PDF and SVG.")] = None,
+    method: Methods = None,
+    depth: Depths = None,
+    protocol: Protocols = None,
+    trials: Trials = None,
+    workspace: WorkspaceFolder = None,
+) -> None:
+    """Write leaderboards, figures and commands as one self-contained HTML page."""
+    page = api.write_report(
+        out, dataset, figures=figures, method=method, depth=depth, protocol=protocol, trials=trials, workspace=workspace
+    )
+    print(f"Wrote {page}" + (f", and its figures in {figures}" if figures else ""))
 
 
 def ui(

@@ -1,6 +1,17 @@
-"""Summaries and tables: functions of result rows, which are plain dicts that JSON can hold."""
+"""Statistics, tables, figures and the report: functions of result rows, which are plain dicts that JSON can hold.
 
-from smoothbench.report.rows import Row, ranked, row_name, summarise
-from smoothbench.report.tables import FORMATS, render
+numpy, scipy and matplotlib are imported only by the calls that need them, which keeps `--help` quick.
+"""
 
-__all__ = ["FORMATS", "Row", "ranked", "render", "row_name", "summarise"]
+from smoothbench.report.attachments import row_figures
+from smoothbench.report.comparison import compared
+from smoothbench.report.page import write_report
+from smoothbench.report.ranks import mean_ranks
+from smoothbench.report.rows import Row, mean_by_layer, ranked, row_name, settings_text, summarise
+from smoothbench.report.selection import Selection
+from smoothbench.report.tables import FORMATS, fits_csv, render, render_ranks
+
+__all__ = [
+    "FORMATS", "Row", "Selection", "compared", "fits_csv", "mean_by_layer", "mean_ranks", "ranked", "render",
+    "render_ranks", "row_figures", "row_name", "settings_text", "summarise", "write_report",
+]  # fmt: skip

@@ -4,88 +4,37 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
 
-from smoothbench.report.rows import Row, settings_text
+from smoothbench.report.comparison import compared
+from smoothbench.report.latex import latex
+from smoothbench.report.rows import Row, boards, settings_text
+from smoothbench.report.sheets import Sheet, chosen_text, leaderboard_sheet, ranks_sheets
+from smoothbench.report.terms import budget
 
-Cells = list[list[str]]
-TEXT_COLUMNS = {"method", "settings", "version"}
 ROW_FIELDS = (
     "dataset", "protocol", "method", "depth", "settings", "trials", "metric", "n", "failed",
     "val_mean", "test_mean", "test_std", "num_parameters", "seconds", "version",
+    "test_low", "test_high", "no_interval", "best",
+    "vs_plain_verdict", "vs_plain_difference", "vs_plain_p", "vs_plain_against", "vs_plain_reason",
+    "vs_best_verdict", "vs_best_difference", "vs_best_p", "vs_best_against", "vs_best_reason",
+    "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command",
 )  # fmt: skip
+RANK_FIELDS = ("protocol", "method", "depth", "settings", "trials", "budget", "optimistic", "mean_rank", "reason")
 FIT_FIELDS = ("split", "seed", "val", "test", "best_epoch", "seconds", "error", "key")
 
 
 def render(rows: Sequence[Row], format: str) -> str:
-    """The rows in the order given. Formats for people have one table per dataset and protocol."""
-    if format == "json":
-        return json.dumps(list(rows), indent=2, allow_nan=False)
-    if format == "csv":
-        return _csv(ROW_FIELDS, [row | {"settings": settings_text(row)} for row in rows])
-    boards = groupby(rows, lambda row: f"{row['dataset']}, {row['protocol']} protocol, {row['metric']} in %")
-    return "\n\n".join(_LAYOUTS[format](title, _cells(list(board))) for title, board in boards)
+    """Compared rows, in the order given. Formats for people have one table per dataset and protocol."""
+    rows = compared(rows)
+    return _render(format, rows, ROW_FIELDS, map(_record, rows), map(leaderboard_sheet, boards(rows)))
 
 
-def _cells(rows: Sequence[Row]) -> Cells:
-    """A header and a line per row, without the columns that no row fills."""
-    lines = [
-        {
-            "method": row["method"],
-            "depth": str(row["depth"]),
-            "settings": settings_text(row),
-            "trials": str(row["trials"] or ""),
-            "fits": f"{row['n']} ({row['failed']} failed)" if row["failed"] else str(row["n"]),
-            "validation": _percent(row["val_mean"]),
-            "test": _percent(row["test_mean"]) + (f" ± {_percent(row['test_std'])}" if row["n"] > 1 else ""),
-            "version": "" if row.get("current", True) else f"old: {row['version'][:8]}",
-        }
-        for row in rows
-    ]
-    header = [column for column in lines[0] if any(line[column] for line in lines)]
-    return [header, *([line[column] for column in header] for line in lines)]
-
-
-def _percent(fraction: float | None) -> str:
-    return "-" if fraction is None else f"{100 * fraction:.1f}"
-
-
-def _aligned(cells: Cells) -> Cells:
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    pads = [str.ljust if name in TEXT_COLUMNS else str.rjust for name in cells[0]]
-    return [[pad(cell, width) for cell, pad, width in zip(line, pads, widths, strict=True)] for line in cells]
-
-
-def _plain(title: str, cells: Cells) -> str:
-    header, *lines = _aligned(cells)
-    rule = ["-" * len(name) for name in header]
-    return "\n".join([title, *("  ".join(line).rstrip() for line in [header, rule, *lines])])
-
-
-def _markdown(title: str, cells: Cells) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
-
-    header, *lines = _aligned([[escape(cell) for cell in line] for line in cells])
-    rule = ["-" * len(name) if name.strip() in TEXT_COLUMNS else "-" * (len(name) - 1) + ":" for name in header]
-    return "\n".join([f"**{escape(title)}**", "", *(f"| {' | '.join(line)} |" for line in [header, rule, *lines])])
-
-
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "±": r"$\pm$", "\n": " "}
-)
-
-
-def _latex(title: str, cells: Cells) -> str:
-    header, *lines = (" & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in cells)
-    columns = "".join("l" if name in TEXT_COLUMNS else "r" for name in cells[0])
-    return "\n".join([
-        r"\begin{table}", r"\centering", rf"\caption{{{title.translate(_LATEX)}}}", rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline", header, r"\hline", *lines, r"\hline", r"\end{tabular}", r"\end{table}",
-    ])  # fmt: skip
+def render_ranks(entries: Sequence[Row], format: str) -> str:
+    records = [entry | {f"rank on {name}": rank for name, rank in entry["ranks"].items()} for entry in entries]
+    datasets = dict.fromkeys(f"rank on {name}" for entry in entries for name in entry["ranks"])
+    flat = (record | {"settings": settings_text(record)} for record in records)
+    return _render(format, entries, (*RANK_FIELDS, *datasets), flat, ranks_sheets(entries))
 
 
 def fits_csv(row: Row) -> str:
@@ -93,7 +42,33 @@ def fits_csv(row: Row) -> str:
     return _csv((*FIT_FIELDS, *row["fits"][0]["params"]), [fit | fit["params"] for fit in row["fits"]])
 
 
-def _csv(fields: Sequence[str], records: Sequence[Row]) -> str:
+def _render(
+    format: str, data: Sequence[Row], fields: Sequence[str], records: Iterable[Row], sheets: Iterable[Sheet]
+) -> str:
+    if format == "json":
+        # One line each: indenting turns off the fast encoder, and costs seconds on a large workspace.
+        return "[" + ",".join(f"\n{json.dumps(item, allow_nan=False)}" for item in data) + "\n]"
+    if format == "csv":
+        return _csv(fields, records)
+    return "\n\n".join(map(_LAYOUTS[format], sheets))
+
+
+def _record(row: Row) -> Row:
+    low, high = row["test_interval"] or (None, None)
+    return {
+        **row,
+        **{f"{field}_{key}": value for field in ("vs_plain", "vs_best") for key, value in (row[field] or {}).items()},
+        "settings": settings_text(row),
+        "test_low": low,
+        "test_high": high,
+        "marks": "; ".join(row["marks"]),
+        "budget": str(budget(row)),
+        "edges": " ".join(row["study"]["edges"]) if row.get("study") else "",
+        "chosen": chosen_text(row),
+    }
+
+
+def _csv(fields: Sequence[str], records: Iterable[Row]) -> str:
     def inert(value: object) -> object:
         """A spreadsheet would run text that starts like a formula."""
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
@@ -101,9 +76,39 @@ def _csv(fields: Sequence[str], records: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(fields)
-    writer.writerows([inert(record[field]) for field in fields] for record in records)
+    writer.writerows([inert(record.get(field)) for field in fields] for record in records)
     return text.getvalue().removesuffix("\n")
 
 
-_LAYOUTS: dict[str, Callable[[str, Cells], str]] = {"table": _plain, "md": _markdown, "latex": _latex}
+def _aligned(sheet: Sheet, escape: Callable[[str], str]) -> list[tuple[str, ...]]:
+    """The header and the lines, with the cells of each column padded to one width."""
+    columns = []
+    for column in sheet.columns:
+        texts = [escape(column.name), *(escape(cell.text) for cell in column.cells)]
+        pad, width = str.ljust if column.is_text else str.rjust, max(2, *map(len, texts))
+        columns.append([pad(text, width) for text in texts])
+    return list(zip(*columns, strict=True))
+
+
+def _plain(sheet: Sheet) -> str:
+    header, *lines = _aligned(sheet, str)
+    rule = tuple("-" * len(name) for name in header)
+    return "\n".join([sheet.title, *("  ".join(line).rstrip() for line in [header, rule, *lines]), *sheet.notes])
+
+
+def _markdown(sheet: Sheet) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
+
+    header, *lines = _aligned(sheet, escape)
+    rule = tuple(
+        "-" * (len(name) - 1) + ("-" if column.is_text else ":")
+        for name, column in zip(header, sheet.columns, strict=True)
+    )
+    table = "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *lines])
+    notes = "\n".join(f"- {escape(note)}" for note in sheet.notes)
+    return "\n\n".join(filter(None, [f"**{escape(sheet.title)}**", table, notes]))
+
+
+_LAYOUTS: dict[str, Callable[[Sheet], str]] = {"table": _plain, "md": _markdown, "latex": latex}
 FORMATS = (*_LAYOUTS, "csv", "json")
