@@ -35,6 +35,8 @@ def _obstacle(row: Row) -> str | None:
     """Why the row can have neither an interval nor a verdict."""
     if found := flaws(row):
         return f"The row is marked '{found[0]}'."
+    if row.get("optimistic") and row["num_splits"] == 1:
+        return "The one test set also chose the epoch, so resampling it would say nothing."
     resamples = [fit.get("resampled") for fit in row["fits"]] if row.get("num_splits") == 1 else []
     if row.get("test_to_train") is None or None in resamples:
         return "The row was stored by an earlier release. Running it again gives an interval and verdicts."

@@ -1,5 +1,6 @@
 """Each method at its best depth, and the best shallow plain model to set beside it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -26,9 +27,14 @@ def best_depths(rows: Iterable[Row], depths: Sequence[int] = ()) -> list[Row]:
             baseline: Row = {"method": SHALLOW, "settings": {}}
             offered = (row for row in peers if not depths or row["depth"] in depths)
             found += [_chosen(one, seeds) | {"plain": baseline} for one in grouped(offered, recipe).values()]
-            if shallow := [row for row in peers if not row["plain"] and row["depth"] <= SHALLOW_DEPTH]:
+            if shallow := [row for row in peers if _is_plain(row) and row["depth"] <= SHALLOW_DEPTH]:
                 found.append(_chosen(shallow, seeds) | baseline | {"plain": None})
     return found
+
+
+def _is_plain(row: Row) -> bool:
+    """Rows from an earlier release name no `plain` row, so the label is read too."""
+    return not row["plain"] and "+" not in re.sub(r"\[.*?\]", "", row["method"])
 
 
 def _chosen(rows: Sequence[Row], usual: int) -> Row:

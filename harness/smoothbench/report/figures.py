@@ -24,15 +24,19 @@ def row_drawings(row: Row) -> Iterator[Drawing]:
     yield from _studies([row], row["settings"])
 
 
-def board_drawings(board: Sequence[Row]) -> Iterator[Drawing]:
-    """From a leaderboard's compared rows, best first. A figure names no more methods than it has colours."""
+def board_drawings(board: Sequence[Row], colours: dict[str, int]) -> Iterator[Drawing]:
+    """From a leaderboard's compared rows, best first. A figure names no more methods than it has colours.
+
+    `colours` remembers each method's, so that it keeps it from one leaderboard to the next where it can.
+    """
     rows = [row for row in board if not flaws(row)]
     if not rows:
         return
     shared = shared_settings(rows)
     methods = {key: sorted(same, key=lambda row: row["depth"]) for key, same in grouped(rows, recipe).items()}
-    looks = {key: Look.number(place) for place, key in enumerate(_featured(rows))}
-    legend = {row_name(methods[key][0] | {"depth": None}, shared): look for key, look in looks.items()}
+    labels = {key: row_name(methods[key][0] | {"depth": None}, shared) for key in _featured(rows)}
+    legend = _looks(list(labels.values()), colours)
+    looks = {key: legend[label] for key, label in labels.items()}
     crowded = len(looks) < len(methods)
     if crowded:
         legend["other methods"] = Look(GREY, ".")
@@ -74,6 +78,15 @@ def _featured(rows: Sequence[Row]) -> list[tuple]:
     present = set(map(recipe, rows))
     wanted = (recipe(one) for row in rows for one in (row | (row["plain"] or {}), row))
     return sorted([key for key in dict.fromkeys(wanted) if key in present][: len(COLOURS)])
+
+
+def _looks(labels: Sequence[str], colours: dict[str, int]) -> dict[str, Look]:
+    chosen: dict[str, int] = {}
+    for label in sorted(labels, key=lambda label: label not in colours):
+        free = [place for place in range(len(COLOURS)) if place not in chosen.values()]
+        chosen[label] = min(free, key=lambda place: (place != colours.get(label), place in colours.values()))
+        colours.setdefault(label, chosen[label])
+    return {label: Look.number(chosen[label]) for label in labels}
 
 
 def _last_layer(row: Row) -> dict[str, float]:

@@ -5,8 +5,8 @@ import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from smoothbench.errors import RequestError
 from smoothbench.report.ranks import mean_ranks
@@ -29,8 +29,10 @@ def write_report(
     shown, at_best_depth = selection.rows(rows), selection.best_depths(rows)
     if not shown:
         raise RequestError("There are no rows to report. Run something first.")
-    taken: set[str] = set()
-    sections = [_section(board, at_best_depth, figures, taken) for board in boards(shown)]
+    sections = [
+        _section(board, at_best_depth) | {"figures": drawn}
+        for board, drawn in zip(boards(shown), _figures(boards(shown), figures), strict=True)
+    ]
     entries = mean_ranks(at_best_depth if any(section["best_depth"] for section in sections) else shown)
     contested = {(e["protocol"], e["budget"]) for e in entries if e["mean_rank"] and len(e["ranks"]) > 1}
     ranks = ranks_sheets([entry for entry in entries if (entry["protocol"], entry["budget"]) in contested])
@@ -47,7 +49,7 @@ def write_report(
     _write(out, page.encode())
 
 
-def _section(board: Sequence[Row], at_best_depth: Sequence[Row], folder: Path | None, taken: set[str]) -> Row:
+def _section(board: Sequence[Row], at_best_depth: Sequence[Row]) -> Row:
     first = board[0]
     own = [row for row in at_best_depth if (row["dataset"], row["protocol"]) == (first["dataset"], first["protocol"])]
     has_depths = len(set(map(recipe, board))) < len(board)
@@ -58,7 +60,6 @@ def _section(board: Sequence[Row], at_best_depth: Sequence[Row], folder: Path | 
         "paragraph": " ".join(_protocol(board)),
         "leaderboard": leaderboard_sheet(board),
         "best_depth": leaderboard_sheet(own) if own and has_depths else None,
-        "figures": list(_figures(board, folder, taken)),
         "undrawn": sum(bool(flaws(row)) for row in board),
         "commands": [(row_name(row), row["command"]) for row in board],
     }
@@ -71,10 +72,10 @@ def _protocol(board: Sequence[Row]) -> Iterator[str]:
     where = f"each of {first['num_splits']} splits" if first["num_splits"] > 1 else "one split"
     yield f"Scores are test {metric_name(first)}, from {seeds} seed{'s' * (seeds != '1')} on {where}."
     budgets = sorted(set(map(budget, board)))
-    if budgets[-1].trials:
-        yield f"The tuning budget for each method and depth was {' or '.join(map(str, budgets))}."
+    if len(budgets) > 1:
+        yield f"Tuning budgets differ between the rows ({'; '.join(map(str, budgets))})."
     else:
-        yield "No row was tuned."
+        yield f"Each method had {budgets[0]} at each depth."
     if first["num_splits"] > 1:
         yield "Seeds are averaged within a split; intervals and paired tests use Nadeau and Bengio's corrected t."
     else:
@@ -86,23 +87,27 @@ def _protocol(board: Sequence[Row]) -> Iterator[str]:
     yield from dict.fromkeys(note for row in board for note in row["notes"])
 
 
-def _figures(board: Sequence[Row], folder: Path | None, taken: set[str]) -> Iterator[dict[str, Any]]:
+def _figures(leaderboards: Sequence[Sequence[Row]], folder: Path | None) -> Iterator[list[Row]]:
     from smoothbench.report.figures import board_drawings
 
-    for drawing in board_drawings(board):
-        files = drawing.files("svg", "pdf") if folder else drawing.files("svg")
-        name = _file_name(f"{board[0]['dataset'][:60]}-{board[0]['protocol']}-{drawing.name[:80]}", taken)
-        if folder:
-            for format, content in files.items():
-                _write(folder / f"{name}.{format}", content)
-        yield {"name": name, "caption": drawing.caption, "svg": b64encode(files["svg"]).decode()}
+    colours: dict[str, int] = {}
+    taken: set[str] = set()
+    for board in leaderboards:
+        found = []
+        for drawing in board_drawings(board, colours):
+            files, name = drawing.files("svg", "pdf") if folder else drawing.files("svg"), None
+            if folder:
+                name = _file_name(f"{board[0]['dataset'][:60]}-{board[0]['protocol']}-{drawing.name[:80]}", taken)
+                for format, content in files.items():
+                    _write(folder / f"{name}.{format}", content)
+            found.append({"name": name, "caption": drawing.caption, "svg": b64encode(files["svg"]).decode()})
+        yield found
 
 
 def _file_name(text: str, taken: set[str]) -> str:
     """A name that any file system and LaTeX accept, and that no earlier figure has."""
-    name = stem = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
-    while name in taken:
-        name = f"{stem}-{len(taken)}" if name == stem else f"{name}-2"
+    stem = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+    name = next(name for name in chain([stem], (f"{stem}-{number}" for number in count(2))) if name not in taken)
     taken.add(name)
     return name
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from smoothbench.report.rows import DIGITS, Row, grouped, row_name
-from smoothbench.report.terms import DEPTHS_LEFT_OUT, FAILED, FEWER_SEEDS, MISSING, budget, is_current
+from smoothbench.report.terms import FAILED, FEWER_SEEDS, MISSING, OTHER_BUDGET, budget, is_current
 
-UNRANKED = (FAILED, MISSING, FEWER_SEEDS, DEPTHS_LEFT_OUT)
+UNRANKED = (FAILED, MISSING, FEWER_SEEDS)
 
 
 def mean_ranks(rows: Iterable[Row]) -> list[Row]:
@@ -41,9 +41,11 @@ def _entry(entrant: dict[str, Row], datasets: Sequence[str]) -> Row:
         for mark in entrant[dataset]["marks"] if dataset in entrant else [None]:
             if mark is None or mark in UNRANKED:
                 gaps.setdefault(mark or "not run", []).append(dataset)
+    marks = {mark for row in entrant.values() for mark in row["marks"]}
     return {
         **{field: first[field] for field in ("protocol", "method", "depth", "settings", "trials", "optimistic")},
         "budget": str(budget(first)),
+        "marks": sorted(marks - {*UNRANKED, OTHER_BUDGET}),
         "mean_rank": None,
         "ranks": dict.fromkeys(datasets),
         "reason": "; ".join(f"{gap} on {', '.join(where)}" for gap, where in gaps.items()) or None,

@@ -72,10 +72,11 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
 
     columns = [
         *_identity(rows, shared),
-        Column("chosen depth", [Cell(chosen_text(row)) for row in rows], True),
+        Column("chosen depth", [Cell(chosen_text(row), kind="long") for row in rows], True),
         Column("among", [Cell(",".join(map(str, row.get("depths", [])))) for row in rows], True),
         Column("trials", [Cell(str(row["trials"] or ""), row["trials"]) for row in rows]),
         Column("fits", [Cell(_fits(row), row["n"]) for row in rows]),
+        Column("marks", [Cell(_marks(row), kind="mark") for row in rows], True),
         Column("validation", [Cell(_validation(row), row["val_mean"]) for row in rows]),
         Column("test", [Cell(_score(row), row["test_mean"], "best" if row["best"] else "") for row in rows]),
         Column("95% interval", [interval(row) for row in rows]),
@@ -83,7 +84,6 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
         Column("vs best", [verdict(row, "vs_best") for row in rows], True),
         Column("parameters", [_number(row["num_parameters"], ",.0f") for row in rows]),
         Column("s/fit", [_number(row["seconds"], ".1f") for row in rows]),
-        Column("marks", [Cell(_marks(row), kind="mark") for row in rows], True),
         Column("version", [Cell("" if is_current(row) else f"old: {row['version'][:8]}") for row in rows], True),
     ]
     title = f"{first['dataset']}, {protocol_name(first)}, {metric_name(first)} in %"
@@ -106,14 +106,17 @@ def _notes(rows: Sequence[Row], shared: Row) -> Iterator[str]:
     for name in dict.fromkeys(row["vs_best"]["against"] for row in rows if row["vs_best"]):
         if name and name not in shown:
             yield f"The best row is not shown: {name}."
-    for mark, meaning in MEANINGS.items():
-        if any(mark in row["marks"] for row in rows):
-            yield f"{mark.capitalize()}: {meaning}"
+    yield from _meanings(rows)
     if len(budgets := sorted(set(map(budget, rows)))) > 1:
         yield f"Budgets: {'; '.join(map(str, budgets))}."
     for row in rows:
         if edges := row.get("study") and row["study"]["edges"]:
             yield f"{row_name(row, shared)}: {' '.join(edges)}"
+
+
+def _meanings(rows: Sequence[Row]) -> list[str]:
+    used = {mark for row in rows for mark in row["marks"]}
+    return [f"{mark.capitalize()}: {meaning}" for mark, meaning in MEANINGS.items() if mark in used]
 
 
 def ranks_sheets(entries: Sequence[Row]) -> Iterator[Sheet]:
@@ -123,11 +126,11 @@ def ranks_sheets(entries: Sequence[Row]) -> Iterator[Sheet]:
             *_identity(contest, shared),
             Column("mean rank", [_number(entry["mean_rank"], ".2f") for entry in contest]),
             *(Column(name, [_number(entry["ranks"][name], "g") for entry in contest]) for name in first["ranks"]),
+            Column("marks", [Cell(_marks(entry), kind="mark") for entry in contest], True),
             Column("not ranked", [Cell(entry["reason"] or "", kind="mark") for entry in contest], True),
         ]
         notes = [*_shared_note(shared), "Rank 1 is the best test mean among the ranked rows. Tied rows share ranks."]
-        if first["optimistic"]:
-            notes.append(f"{OPTIMISTIC.capitalize()}: {MEANINGS[OPTIMISTIC]}")
+        notes += _meanings(contest)
         depth = ", at the best depth" if first["depth"] is None else ""
         yield Sheet.of(f"Mean ranks, {protocol_name(first)}, {first['budget']}{depth}", columns, notes)
 
@@ -145,7 +148,7 @@ def _identity(rows: Sequence[Row], shared: Row) -> list[Column]:
     return [
         Column("method", [Cell(row["method"], kind="name") for row in rows], True),
         Column("depth", [Cell("" if row["depth"] is None else str(row["depth"]), row["depth"]) for row in rows]),
-        Column("settings", [Cell(settings_text(row, shared)) for row in rows], True),
+        Column("settings", [Cell(settings_text(row, shared), kind="long") for row in rows], True),
     ]
 
 

@@ -20,7 +20,18 @@ ROW_FIELDS = (
     "vs_best_verdict", "vs_best_difference", "vs_best_p", "vs_best_against", "vs_best_reason",
     "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command",
 )  # fmt: skip
-RANK_FIELDS = ("protocol", "method", "depth", "settings", "trials", "budget", "optimistic", "mean_rank", "reason")
+RANK_FIELDS = (
+    "protocol",
+    "method",
+    "depth",
+    "settings",
+    "trials",
+    "budget",
+    "optimistic",
+    "marks",
+    "mean_rank",
+    "reason",
+)
 FIT_FIELDS = ("split", "seed", "val", "test", "best_epoch", "seconds", "error", "key")
 
 
@@ -31,10 +42,10 @@ def render(rows: Sequence[Row], format: str) -> str:
 
 
 def render_ranks(entries: Sequence[Row], format: str) -> str:
-    records = [entry | {f"rank on {name}": rank for name, rank in entry["ranks"].items()} for entry in entries]
-    datasets = dict.fromkeys(f"rank on {name}" for entry in entries for name in entry["ranks"])
-    flat = (record | {"settings": settings_text(record)} for record in records)
-    return _render(format, entries, (*RANK_FIELDS, *datasets), flat, ranks_sheets(entries))
+    ranks = [{f"rank on {name}": rank for name, rank in entry["ranks"].items()} for entry in entries]
+    fields = (*RANK_FIELDS, *dict.fromkeys(column for own in ranks for column in own))
+    records = (_flat(entry) | own for entry, own in zip(entries, ranks, strict=True))
+    return _render(format, entries, fields, records, ranks_sheets(entries))
 
 
 def fits_csv(row: Row) -> str:
@@ -53,15 +64,17 @@ def _render(
     return "\n\n".join(map(_LAYOUTS[format], sheets))
 
 
+def _flat(row: Row) -> Row:
+    return row | {"settings": settings_text(row), "marks": "; ".join(row["marks"])}
+
+
 def _record(row: Row) -> Row:
     low, high = row["test_interval"] or (None, None)
     return {
-        **row,
+        **_flat(row),
         **{f"{field}_{key}": value for field in ("vs_plain", "vs_best") for key, value in (row[field] or {}).items()},
-        "settings": settings_text(row),
         "test_low": low,
         "test_high": high,
-        "marks": "; ".join(row["marks"]),
         "budget": str(budget(row)),
         "edges": " ".join(row["study"]["edges"]) if row.get("study") else "",
         "chosen": chosen_text(row),

@@ -35,7 +35,9 @@ class Budget(NamedTuple):
     def __str__(self) -> str:
         if not self.trials:
             return "no tuning"
-        return f"{self.trials} {self.sampler} trials" + (" with pruning" if self.prune else "")
+        return f"{self.trials} trials of {self.sampler.replace('tpe', 'TPE')} search" + (
+            " with pruning" if self.prune else ""
+        )
 
 
 def budget(row: Row) -> Budget:

@@ -51,7 +51,9 @@ def links(tracking: Tracking, port: int) -> dict[str, str]:
         "searchFilter": "tags.current = 'true'",
         "orderByKey": "metrics.`test_mean`",
         "orderByAsc": "false",
-        "selectedColumns": ",".join(f"metrics.`{name}`" for name in ("test_mean", "test_std", "val_mean", "n")),
+        "selectedColumns": ",".join(
+            f"metrics.`{name}`" for name in ("test_mean", "test_std", "val_mean", "n", "failed")
+        ),
     }
     return {
         board.name: f"http://{HOST}:{port}/#/experiments/{board.experiment_id}/runs?{urlencode(view, quote_via=quote)}"
