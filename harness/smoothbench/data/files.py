@@ -1,21 +1,16 @@
 """Finds a dataset's raw files, and downloads them where they are missing."""
 
 import os
-import shutil
-import sys
-import tempfile
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urldefrag
 
 from filelock import FileLock
 
 from smoothbench.data.cache import cache_folder
+from smoothbench.data.download import damaged, download, missing
 from smoothbench.errors import RequestError
-
-TIMEOUT_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -24,65 +19,56 @@ class DataFiles:
 
     root: Path | None = None
 
+    def local(self, relative: str) -> Path | None:
+        """The file or folder at `relative` in the user's data folder, if it is there. Nothing is downloaded."""
+        if self.root and not self.root.is_dir():  # A typing error must not start a download.
+            raise RequestError(f"The data folder {self.root} does not exist.")
+        return self.root / relative if self.root and (self.root / relative).exists() else None
+
     def folder(self, relative: str, needs: Sequence[str], urls: Mapping[str, str | None]) -> Path:
         """The folder at `relative` that holds the files `needs`.
 
         Args:
-            urls: Where to download them from, each address with its SHA-256 if that is known.
-                A zip archive is unpacked without its folders.
+            urls: Where to download them from, each address with its SHA-256 if that is known. A file is named after
+                the end of its path, or after a `#name` that follows the address. A zip archive is unpacked without
+                its folders. If `needs` has sub-folders, only the members whose paths end in those names are kept.
         """
-        if self.root and not self.root.is_dir():  # A typing error must not start a download.
-            raise RequestError(f"The data folder {self.root} does not exist.")
-        download = cache_folder() / "data" / relative
-        for candidate in [self.root / relative, download] if self.root else [download]:
-            if not _missing(candidate, needs):
-                return candidate
+        if (own := self.local(relative)) and not missing(own, needs):
+            return own
+        target = cache_folder() / "data" / relative
+
+        def is_ready() -> bool:
+            return not missing(target, needs) and not damaged(target, urls)
+
+        if is_ready():
+            return target
         try:
             if os.environ.get("SMOOTHBENCH_OFFLINE"):
                 raise OSError("SMOOTHBENCH_OFFLINE is set")
-            download.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(download.with_suffix(".lock")):
-                if _missing(download, needs):
-                    _download(urls, needs, download)
-        except (OSError, ValueError, zipfile.BadZipFile) as error:
+            if not urls:
+                raise OSError("no address is known")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{target}.lock"):
+                if not is_ready():
+                    download(urls, needs, target)
+        except (OSError, ValueError) as error:
             place = (self.root or Path("DIR")) / relative
+            problem = f"{target / broken[0]} is damaged" if (broken := damaged(target, urls)) else "Missing data"
             raise RequestError(
-                f"Missing data, and it could not be downloaded from {urlsplit(next(iter(urls))).netloc} "
-                f"({_cause(error)}). Put {', '.join(_missing(place, needs))} in {place}"
-                + ("." if self.root else " and pass --data DIR.")
+                f"{problem}, and it could not be downloaded{_origin(list(urls))} ({_cause(error)}). "
+                f"Put {', '.join(missing(place, needs))} in {place}" + ("." if self.root else " and pass --data DIR.")
             ) from error
-        return download
+        return target
 
 
-def _missing(folder: Path, needs: Sequence[str]) -> list[str]:
-    return [name for name in needs if not (folder / name).is_file()]
-
-
-def _download(urls: Mapping[str, str | None], needs: Sequence[str], target: Path) -> None:
-    """Fill a scratch folder and rename it, so that the target is whole or absent."""
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        folder = Path(scratch, "files")
-        for url, sha256 in urls.items():
-            file = Path(pooch.retrieve(url, sha256, url.rpartition("/")[2], folder, downloader=downloader))
-            if file.suffix == ".zip":
-                with zipfile.ZipFile(file) as archive:
-                    for member in archive.infolist():
-                        if not member.is_dir():
-                            member.filename = Path(member.filename).name
-                            archive.extract(member, folder)
-                file.unlink()
-        if missing := _missing(folder, needs):
-            raise ValueError(f"the download lacks {missing[0]}")
-        shutil.rmtree(target, ignore_errors=True)
-        folder.rename(target)
+def _origin(urls: Sequence[str]) -> str:
+    """The address of a single file, and otherwise the folders that hold them."""
+    places = dict.fromkeys(urldefrag(url).url if len(urls) == 1 else url.rpartition("/")[0] for url in urls)
+    return f" from {' and '.join(places)}" if places else ""
 
 
 def _cause(error: BaseException) -> str:
     """The innermost error: the HTTP client wraps "connection refused" in three layers of its own."""
-    while inner := error.__cause__ or error.__context__:
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
         error = inner
     return str(error).split(". ")[0]
