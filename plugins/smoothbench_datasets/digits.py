@@ -10,7 +10,7 @@ class Digits(sb.DatasetSource):
     """Node task: scikit-learn's 1,797 handwritten digits, each joined to its nearest neighbours in pixel space.
 
     The split is fixed: of each class, 10 nodes for training, 40 for validation and the rest for testing.
-    It needs no download.
+    The features are the 64 pixels. The metric is accuracy. It needs no download.
     """
 
     name = "digits"
