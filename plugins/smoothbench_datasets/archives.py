@@ -10,7 +10,8 @@ from typing import IO, Any
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-MAX_BYTES = 64 * 2**30
+from smoothbench_datasets.own_data import MAX_BYTES
+
 MAX_RATIO = 1000
 """Deflate packs a run of zeros 1,030 times. Data that is one part in 30,000 anything else stays below this."""
 ANY_RATIO_BYTES = 2**28

@@ -74,6 +74,8 @@ def _dataset(arrays: dict[str, Array], others: list[str], name: str, metric: str
 
     x, labels = arrays.get(keys["x"]), arrays[keys["y"]]
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
+    if labels.ndim == 2 and labels.dtype.kind in "biuf" and ((labels == 1).sum(1) == 1).all():
+        raise ValueError(f"{keys['y']} is a one-hot code, not several labels; give each item's class, argmax(1)")
     sizes = _sizes(arrays, None if x is None else len(x))
     is_node_task = sizes is None or len(sizes) == 1
     if not is_node_task and keys["y"] != "y":

@@ -6,7 +6,13 @@ from typing import Literal
 
 Metric = Literal["accuracy", "roc_auc", "average_precision"] | None
 PARTS = ("train", "val", "test")
+MAX_BYTES = 64 * 2**30
 MAX_LISTED = 8
+
+
+def check_size(path: Path) -> None:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"{path} has {size / 2**30:,.0f} GiB, and the limit is {MAX_BYTES // 2**30} GiB")
 
 
 def own_name(path: Path) -> str:

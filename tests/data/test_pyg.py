@@ -4,6 +4,7 @@ from torch_geometric.data import Data
 from torch_geometric.datasets import FakeDataset, KarateClub
 
 import smoothbench as sb
+from smoothbench.data.pyg import from_pyg
 from support import planned
 
 
@@ -34,14 +35,43 @@ def test_several_graphs_are_a_graph_task(wrap):
     assert row.dataset.labels.tolist() == graphs.y.tolist()
 
 
+def test_edge_weights_are_kept_and_weights_of_one_change_nothing():
+    graphs = [small(y=label, edge_weight=torch.tensor([0.5 + label], requires_grad=True)) for label in (0, 1)]
+    assert from_pyg(graphs).graph.adjacency.values.tolist() == [0.5, 0.5, 1.5, 1.5]
+    assert from_pyg(small(edge_weight=torch.ones(1))).digest == from_pyg(small()).digest
+
+
+@pytest.mark.parametrize("shape", [(12,), (12, 1), (1, 12)])
+@pytest.mark.parametrize("none", [-100, torch.nan])
+def test_one_column_of_y_holds_classes(shape, none):
+    y = torch.tensor([none, *[0, 1, 2] * 3, 0, 1]).reshape(shape)
+    assert from_pyg(small(y=y)).labels.tolist() == [-1, *[0, 1, 2] * 3, 0, 1]
+
+
+def test_several_columns_of_y_are_several_labels():
+    y = torch.tensor([[1, 1], [0, torch.nan], [torch.nan, torch.nan]]).repeat(4, 1)
+    for source in (small(y=y), [small(y=row[None]) for row in y]):
+        dataset = from_pyg(source)
+        assert (dataset.metric, dataset.labels.tolist()) == ("roc_auc", [[1, 1], [0, -1], [-1, -1]] * 4)
+
+
+def test_a_graph_labelled_minus_one_has_a_class():
+    assert from_pyg([small(y=torch.tensor([[y]])) for y in (-1, 1, torch.nan)]).labels.tolist() == [0, 1, -1]
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (small(y=None), "has no y"),
         (small(y=torch.rand(12)), "not classes"),
-        (small(y=torch.zeros(12, 2)), "one label each"),
+        (small(y=torch.arange(5) % 2), "one label each"),
+        (small(y=torch.eye(12)), "one-hot"),
+        (small(y=torch.full((12, 2), 2)), "each 0 or 1"),
+        ([small(), small()], "a label per node"),
+        ([small(y=0, edge_index=torch.tensor([[12], [13]])), small(y=1)], "graph 0 has an edge to a node outside"),
         (small(y=torch.zeros(12)), "two classes"),
-        (small(edge_weight=torch.tensor([0.5])), "edge weights"),
+        (small(edge_weight=torch.tensor([-0.5])), "must be positive"),
+        ([small(y=0, edge_weight=torch.ones(1)), small(y=1)], "graph 1 has 0 edge weights for 1 edges"),
         (small(train_mask=torch.ones(12)), "val_mask is missing"),
         ([small(y=torch.tensor([0])), small(x=torch.ones(12, 2), y=torch.tensor([1]))], "same number of features"),
         (7, "Cannot use the int"),

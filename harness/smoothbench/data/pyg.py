@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from smoothbench.data.dataset import Dataset, Split
@@ -15,7 +16,8 @@ MASKS = ("train_mask", "val_mask", "test_mask")
 def from_pyg(source: Any) -> Dataset:
     """A node task from one `Data`; a graph task from a PyG dataset or a list that holds several.
 
-    A negative node label means none. Without a `name` attribute, the dataset is named after its content.
+    A label that is NaN, or negative on a node, means none. Several columns of labels make a multi-label task.
+    Without a `name` attribute, the dataset is named after its content.
     """
     graphs = [source] if hasattr(source, "to_namedtuple") else list(source)
     if not graphs:
@@ -26,21 +28,58 @@ def from_pyg(source: Any) -> Dataset:
                 raise ValueError(f"graph {number} has no {field}")
         if data.edge_index.dim() != 2 or data.edge_index.shape[0] != 2:
             raise ValueError(f"graph {number} has an edge_index of shape {tuple(data.edge_index.shape)}, not (2, m)")
-        if (weights := getattr(data, "edge_weight", None)) is not None and (weights != 1).any():
-            raise ValueError(f"graph {number} has edge weights, which are not supported; delete edge_weight")
+        if data.edge_index.numel() and not 0 <= data.edge_index.min() <= data.edge_index.max() < data.num_nodes:
+            raise ValueError(f"graph {number} has an edge to a node outside 0 to {data.num_nodes - 1}")
 
     sizes = np.array([data.num_nodes for data in graphs])
     starts = sizes.cumsum() - sizes
     edges = torch.cat([data.edge_index.cpu() + int(start) for data, start in zip(graphs, starts, strict=True)], 1)
-    graph = Graph.from_edges(edges, _features(graphs), sizes)
-    labels = torch.cat([torch.as_tensor(data.y).reshape(-1).cpu() for data in graphs])
+    graph = Graph.from_edges(edges, _features(graphs), sizes, _weights(graphs))
+    notes = ["Not read: edge_attr."] if any(data.edge_attr is not None for data in graphs) else []
     if len(graphs) == 1:
-        dataset = Dataset("", "node", graph, labels, _splits(graphs[0]), labelled=labels >= 0)
+        labels = _classes_or_flags(_array(graphs[0].y))
+        labelled = labels >= 0 if labels.ndim == 1 else None
+        dataset = Dataset("", "node", graph, labels, _splits(graphs[0]), labelled, notes=notes)
     else:
-        dataset = Dataset("", "graph", graph, labels)
+        labels = _classes_or_flags(_graph_labels(graphs))
+        dataset = Dataset("", "graph", graph, labels, (), ~np.isnan(labels) if labels.ndim == 1 else None, notes=notes)
     name = getattr(source, "name", None)
     dataset.name = name if isinstance(name, str) else f"data-{dataset.edition[:8]}"
     return dataset
+
+
+def _array(values: Any) -> NDArray[Any]:
+    return torch.as_tensor(values).numpy(force=True)
+
+
+def _graph_labels(graphs: list[Any]) -> NDArray[Any]:
+    rows = [_array(data.y).reshape(-1) for data in graphs]
+    for number, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise ValueError(f"graph {number} has {len(row)} labels, but graph 0 has {len(rows[0])}")
+    if len(rows[0]) > 1 and all(data.y.shape[0] == data.num_nodes > 1 for data in graphs):
+        raise ValueError("y has a label per node, but several graphs are a graph task; give y the shape (1, labels)")
+    return np.stack(rows)
+
+
+def _classes_or_flags(labels: NDArray[Any]) -> NDArray[Any]:
+    """A single row or column holds classes."""
+    if labels.ndim < 2 or labels.size == max(labels.shape):
+        return labels.reshape(-1)
+    # Scored by ROC-AUC as several labels, a one-hot code would give a plausible number for another task.
+    if ((labels == 0) | (labels == 1)).all() and (labels.sum(1) == 1).all():
+        raise ValueError("y is a one-hot code; give each item's class, y.argmax(-1)")
+    return labels
+
+
+def _weights(graphs: list[Any]) -> NDArray[Any] | None:
+    if all(data.edge_weight is None for data in graphs):
+        return None
+    weights = [np.empty(0) if data.edge_weight is None else _array(data.edge_weight).reshape(-1) for data in graphs]
+    for number, (data, given) in enumerate(zip(graphs, weights, strict=True)):
+        if len(given) != data.edge_index.shape[1]:
+            raise ValueError(f"graph {number} has {len(given)} edge weights for {data.edge_index.shape[1]} edges")
+    return np.concatenate(weights)
 
 
 def _features(graphs: list[Any]) -> Tensor | None:
