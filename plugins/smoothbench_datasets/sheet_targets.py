@@ -84,7 +84,7 @@ def _flags(sheet: Sheet, columns: list[str]) -> tuple[NDArray[Any], NDArray[np.b
     if len(bad := np.argwhere((flags != 0) & (flags != 1) & ~np.isnan(flags))):
         row, column = bad[0][0], columns[bad[0][1]]
         raise sheet.fault(row, f"{column} is {sheet.cell(row, column)!r}, but must be 0, 1 or empty")
-    return flags, ~np.isnan(flags).all(1)
+    return flags, np.asarray(~np.isnan(flags).all(1))
 
 
 def _some_rows(sheet: Sheet, which: NDArray[np.bool_]) -> str:
