@@ -19,7 +19,8 @@ def _sealed_environment(tmp_path_factory):
         patch.setenv("SMOOTHBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SMOOTHBENCH_OFFLINE", "1")
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-        patch.delenv("SMOOTHBENCH_WORKSPACE", raising=False)
+        for name in ("WORKSPACE", "TRACKING_URI", "STORAGE"):
+            patch.delenv(f"SMOOTHBENCH_{name}", raising=False)
         torch.set_num_threads(1)
         yield
 
@@ -43,7 +44,7 @@ def _empty_workspace(tmp_path_factory, _sealed_environment):
     from smoothbench.store.tracking import Tracking
 
     folder = tmp_path_factory.mktemp("empty")
-    Tracking(Workspace(folder))
+    Tracking(Workspace(folder)).prepare()
     return folder
 
 

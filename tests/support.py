@@ -1,5 +1,7 @@
 """Small graphs and short cuts that the tests share."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from torch_geometric import nn as pyg
 import smoothbench as sb
 from smoothbench import api
 from smoothbench.experiment.plan import plan
+from smoothbench.experiment.request import Tuning
 from smoothbench.training import fit
 from smoothbench.training.fit import training_view
 
@@ -79,9 +82,24 @@ def graph_dataset(with_split=True):
 DATASETS = {"node": node_dataset, "graph": graph_dataset}
 
 
-def planned(dataset, methods, depth=None, trials=None, probes="none", plugins=(), **params):
-    request = api.make_request(dataset, methods, depth, 1, trials, params, "standard", probes)
-    return plan(request, api.load_plugins(plugins), sb.DataFiles())
+def planned(
+    dataset,
+    methods,
+    depth=None,
+    trials=None,
+    probes="none",
+    plugins=(),
+    protocol="standard",
+    splits=None,
+    tuning=None,
+    **params,
+):
+    request = api.make_request(dataset, methods, depth, 1, params, protocol, splits, probes)
+    return plan(
+        [replace(request, tuning=tuning or (None if trials is None else Tuning(trials)))],
+        api.load_plugins(plugins),
+        sb.DataFiles(),
+    )
 
 
 def network_for(dataset, method, depth=None, **params):

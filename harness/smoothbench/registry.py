@@ -4,7 +4,7 @@ import re
 import sys
 import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -33,6 +33,7 @@ class Plugin:
     origin: str
     components: list[type[Component]] = field(default_factory=list)
     error: str | None = None
+    file: str | None = None
 
 
 class Registry:
@@ -52,8 +53,8 @@ class Registry:
             except Exception as error:
                 plugin.error = _cause(error)
             self._register(plugin)
-        for path in dict.fromkeys(Path(file).resolve() for file in files):
-            self._register(_plugin_from_file(path))
+        for path, file in {Path(file).resolve(): file for file in files}.items():
+            self._register(replace(_plugin_from_file(path), file=str(file)))
 
     def _register(self, plugin: Plugin) -> None:
         self.plugins.append(plugin)

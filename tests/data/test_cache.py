@@ -48,6 +48,16 @@ def test_a_damaged_entry_is_rebuilt(calls, tmp_path, keep):
     assert torch.equal(sb.cached(scaled, graph, factor=2), first)
 
 
+def test_an_entry_with_a_flipped_bit_is_rebuilt(calls, tmp_path):
+    graph = pack([nx.path_graph(4)])
+    first = sb.cached(scaled, graph, factor=2)
+    (entry,) = tmp_path.glob("prepared/*.pt")
+    content = bytearray(entry.read_bytes())
+    content[content.index(first.numpy().tobytes())] ^= 1
+    entry.write_bytes(content)
+    assert torch.equal(sb.cached(scaled, graph, factor=2), first)
+
+
 def test_an_unwritable_cache_only_costs_time(calls, monkeypatch):
     calls.touch()
     monkeypatch.setenv("SMOOTHBENCH_CACHE", str(calls / "under-a-file"))

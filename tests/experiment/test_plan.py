@@ -43,7 +43,7 @@ def test_spellings_of_one_row_are_one_row():
 
 def test_a_key_that_is_set_is_not_searched():
     (row,) = planned(graph_dataset(), "gin+sde[hops=2]", trials=3, lr=0.01)
-    assert set(row.space) == {"dropout", "weight_decay", "sde.k", "sde.tau"}
+    assert set(row.search.space) == {"dropout", "weight_decay", "sde.k", "sde.tau"}
     assert row.settings == {"lr": 0.01}
 
 

@@ -6,7 +6,7 @@ import pytest
 from mlflow import MlflowClient
 
 import smoothbench as sb
-from smoothbench.experiment import workers
+from smoothbench.workers import inline as workers
 from support import graph_dataset, node_dataset
 
 

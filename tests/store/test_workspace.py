@@ -7,6 +7,7 @@ import pytest
 from mlflow import MlflowClient
 
 import smoothbench as sb
+from smoothbench.store.workspace import FORMAT
 from support import node_dataset
 
 
@@ -60,7 +61,7 @@ def test_a_leaderboard_deleted_in_the_ui_begins_again_from_the_stored_fits(works
 def test_damaged_studies_are_rebuilt_from_the_stored_trials(workspace):
     run(workspace)
     (workspace / "optuna.db").write_text("not a database" * 100)
-    with pytest.raises(sb.RequestError, match="Move it away"):
+    with pytest.raises(sb.RequestError, match="move it away"):
         run(workspace)
     (workspace / "optuna.db").unlink()
     assert run(workspace)
@@ -68,7 +69,7 @@ def test_damaged_studies_are_rebuilt_from_the_stored_trials(workspace):
 
 def test_a_newer_format_is_refused_untouched(workspace):
     manifest = workspace / "workspace.json"
-    manifest.write_text(text := json.dumps({"format": 2, "artifacts": ""}))
+    manifest.write_text(text := json.dumps({"format": FORMAT + 1, "artifacts": ""}))
     with pytest.raises(sb.RequestError, match="Upgrade smoothbench"):
         run(workspace)
     assert manifest.read_text() == text
@@ -92,8 +93,13 @@ def test_a_workspace_of_format_1_opens_whole(tmp_path):
     rows = sb.leaderboard(workspace=tmp_path / "format-1")
     assert rows[["method", "trials", "n"]].values.tolist() == [["gcn", 2, 2]]
     assert [len(fit["probes"]["jsd"]) for fit in rows.fits[0]] == [3, 3]
+    assert "gcn" in sb.write_report(tmp_path / "report.html", workspace=tmp_path / "format-1").read_text("utf-8")
+
+    run(tmp_path / "format-1", "new")
+    assert json.loads((tmp_path / "format-1/workspace.json").read_text())["format"] == FORMAT
+    assert sb.leaderboard(rows.dataset[0], workspace=tmp_path / "format-1").fits.tolist() == rows.fits.tolist()
     client = MlflowClient(f"sqlite:///{tmp_path}/format-1/mlflow.db")
-    runs = client.search_runs([experiment.experiment_id for experiment in client.search_experiments()])
+    runs = client.search_runs([one.experiment_id for one in client.search_experiments() if "new" not in one.name])
     assert sorted(client.list_artifacts(run.info.run_id)[0].path for run in runs) == ["fit.json"] * 4 + ["fits.csv"]
-    (study,) = optuna.get_all_study_summaries(f"sqlite:///{tmp_path}/format-1/optuna.db")
-    assert study.n_trials == 2
+    studies = optuna.get_all_study_summaries(f"sqlite:///{tmp_path}/format-1/optuna.db")
+    assert [study.n_trials for study in studies] == [2, 1]

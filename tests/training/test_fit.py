@@ -94,7 +94,8 @@ def test_a_graphs_prediction_does_not_depend_on_its_batch_mates(method):
 def test_training_survives_batches_of_one_awkward_graph(method):
     result = fitted(DATASETS["graph"](), method, 2, epochs=2, batch_size=1, probes="all")
     assert result.problem is None
-    assert all(None not in values and len(values) == 3 for values in result.probes.values())
+    assert all(len(values) == 3 and values[-1] is not None for values in result.probes.values())
+    assert not [name for name in ("jsd", "rayleigh", "effective_rank", "norm") if None in result.probes[name]]
 
 
 def test_a_plugin_that_edits_the_data_in_place_does_not_reach_the_next_fit():

@@ -10,7 +10,7 @@ from smoothbench.training import NUMERICS_VERSION
 from support import DATASETS, fitted, graph_dataset, planned
 
 VALIDATION_LOSSES = {
-    1: {
+    2: {
         ("node", "reference"): 1.10105,
         ("graph", "reference"): 1.21309,
         ("node", "gcn+dropedge+residual"): 1.06550,

@@ -2,9 +2,9 @@
 
 from smoothbench.api.browse import leaderboard, stored_rows, write_report
 from smoothbench.api.develop import check, load_plugins
-from smoothbench.api.train import DEFAULT_TRIALS, make_request, results, run, tune
+from smoothbench.api.train import make_request, results, run, suite, suite_requests, tune
 
 __all__ = [
-    "DEFAULT_TRIALS", "check", "leaderboard", "load_plugins", "make_request", "results", "run", "stored_rows", "tune",
-    "write_report",
+    "check", "leaderboard", "load_plugins", "make_request", "results", "run", "stored_rows", "suite", "suite_requests",
+    "tune", "write_report",
 ]  # fmt: skip

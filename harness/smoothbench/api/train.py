@@ -1,19 +1,19 @@
 """The verbs that train."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from smoothbench.api.arguments import Folder, frame, listed
+from smoothbench.api.arguments import frame, listed
 from smoothbench.api.develop import load_plugins
-from smoothbench.experiment.request import Request
-from smoothbench.report import Row
-from smoothbench.store import Workspace
+from smoothbench.experiment.request import Request, Tuning
+from smoothbench.experiment.resources import Resources
+from smoothbench.report import Row, compared
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-DEFAULT_TRIALS = 20
 
 
 def run(
@@ -24,90 +24,123 @@ def run(
     seeds: int | None = None,
     params: Mapping[str, Any] | None = None,
     protocol: str = "standard",
+    splits: str | Path | None = None,
     probes: Any = None,
-    plugins: Any = (),
-    jobs: int | None = None,
-    data: Folder = None,
-    workspace: Folder = None,
-    progress: bool = True,
+    dry_run: bool = False,
+    **resources: Any,
 ) -> "DataFrame":
-    """Train and score each method at each depth, reusing every fit that the workspace holds.
+    """Train and score each method at each depth, reusing every fit that is stored.
 
     Args:
-        dataset: A name, a PyG `Data` (node task), a PyG dataset or list of `Data` (graph task), an
+        dataset: A name, a path, a PyG `Data` (node task), a PyG dataset or list of `Data` (graph task), an
             `sb.Dataset`, or a `DatasetSource` class. A list gives several.
         methods: A list of methods, or one. A method is text such as "a+b[key=value]", a backbone class,
             or a tuple of such text and classes, backbone first.
         depth: One or several; by default, each backbone's own.
         seeds: Fits per split; by default 5 on a single split, and otherwise 1.
         params: Settings such as `hidden` or `epochs`, and components' parameters as "COMPONENT.PARAM".
+        protocol: "standard", "few-labels" or "best-epoch".
+        splits: A JSON file of splits, in the layout of Errica et al.
         probes: "all", "none", or names and classes; by default, the probes that are marked `default`.
-        plugins: Plugin files and component classes, whose names `methods` may then use.
-        jobs: Worker processes; by default one per core. With 0, fits run in this process.
-        data: The data folder; by default $SMOOTHBENCH_DATA.
-        workspace: The results folder; by default $SMOOTHBENCH_WORKSPACE or ./smoothbench-results.
+        dry_run: Store nothing, and return each row's number of `fits`, those `stored`, and the `seconds` to go.
+        resources: `plugins`, `data`, `device`, `jobs`, `scheduler`, `timeout`, `workspace`, `tracking_uri` and
+            `storage`, as on the command line, and `progress`. `plugins` may hold classes, and `scheduler` may be a
+            Dask client.
 
     Returns:
         One row per dataset, method and depth. A fit that failed has its `error` in the row's `fits`.
 
     Raises:
-        RequestError: Before any training, if the request cannot be honoured.
+        RequestError: Before any training, if the request cannot be honoured; or later, if a store or the
+            scheduler cannot be used.
     """
-    request = make_request(dataset, methods, depth, seeds, None, params, protocol, probes)
-    return frame(results([request], plugins, jobs, data, workspace, progress))
+    request = make_request(dataset, methods, depth, seeds, params, protocol, splits, probes)
+    return frame(results([request], Resources(**resources), dry_run))
 
 
 def tune(
     dataset: Any,
     methods: Any,
     *,
-    trials: int = DEFAULT_TRIALS,
+    trials: int | None = None,
+    sampler: str = "tpe",
+    prune: bool = False,
+    space: Mapping[str, Any] | None = None,
     depth: int | Iterable[int] | None = None,
     seeds: int | None = None,
     params: Mapping[str, Any] | None = None,
     protocol: str = "standard",
+    splits: str | Path | None = None,
     probes: Any = None,
-    plugins: Any = (),
-    jobs: int | None = None,
-    data: Folder = None,
-    workspace: Folder = None,
-    progress: bool = True,
+    dry_run: bool = False,
+    **resources: Any,
 ) -> "DataFrame":
-    """Search each split's validation data for `trials` trials, then score the choice on fresh seeds.
+    """Search each split's validation data, then score the choice on fresh seeds.
 
-    Whatever `params` or brackets set is held fixed. The rest is as for `run`.
+    Whatever `params` or brackets set is held fixed. The other arguments are as for `run`.
+
+    Args:
+        trials: The budget of each study; by default 20, or the size of the largest grid.
+        sampler: "tpe", "random" or "grid".
+        prune: Stop a trial that falls below the median of the earlier ones.
+        space: Ranges by key: each an `sb.Float`, `sb.Int` or `sb.Choice`, a list of values, or text as for --range.
     """
-    request = make_request(dataset, methods, depth, seeds, trials, params, protocol, probes)
-    return frame(results([request], plugins, jobs, data, workspace, progress))
+    request = make_request(dataset, methods, depth, seeds, params, protocol, splits, probes)
+    tuning = Tuning(trials, sampler, prune, space or {})
+    return frame(results([replace(request, tuning=tuning)], Resources(**resources), dry_run))
+
+
+def suite(
+    name: str | Path, *, add: Any = (), params: Mapping[str, Any] | None = None, dry_run: bool = False, **resources: Any
+) -> "DataFrame":
+    """Run a shipped suite by name, or a TOML file. The other arguments are as for `run`.
+
+    Args:
+        add: More methods, which get the terms of each comparison.
+        params: Values that beat the suite's.
+    """
+    return frame(results(suite_requests(name, add, params), Resources(**resources), dry_run))
+
+
+def suite_requests(name: str | Path, add: Any = (), params: Mapping[str, Any] | None = None) -> list[Request]:
+    from smoothbench.experiment.suites import load_suite
+
+    return [replace(request, added=_methods(add), overrides=params or {}) for request in load_suite(name).requests]
 
 
 def make_request(
-    dataset: Any, methods: Any, depth: Any, seeds: Any, trials: Any, params: Any, protocol: str, probes: Any
+    dataset: Any, methods: Any, depth: Any, seeds: Any, params: Any, protocol: str, splits: Any, probes: Any
 ) -> Request:
     """A request from arguments that may each be one thing, several, or text with commas."""
     is_graph_list = isinstance(dataset, list | tuple) and any(hasattr(item, "edge_index") for item in dataset)
-    is_one_method = isinstance(methods, tuple) and any(hasattr(item, "between_layers") for item in methods)
+    is_one_path = isinstance(dataset, str) and "," in dataset and os.path.exists(dataset)  # noqa: PTH110
     if isinstance(depth, Iterable) and not isinstance(depth, str):
         depth = list(depth)
     return Request(
-        datasets=[dataset] if is_graph_list else listed(dataset),
-        methods=[methods] if is_one_method else listed(methods),
+        datasets=[dataset] if is_graph_list or is_one_path else listed(dataset),
+        methods=_methods(methods),
         depths=None if depth is None else listed(depth),
         seeds=seeds,
-        trials=trials,
         params=params or {},
         protocol=protocol,
+        splits=splits,
         probes=None if probes is None else listed(probes),
     )
 
 
-def results(
-    requests: Sequence[Request], plugins: Any, jobs: int | None, data: Folder, workspace: Folder, progress: bool
-) -> list[Row]:
+def _methods(given: Any) -> list[Any]:
+    is_one = isinstance(given, tuple) and any(hasattr(item, "between_layers") for item in given)
+    return [given] if is_one else listed(given)
+
+
+def results(requests: Sequence[Request], resources: Resources, dry_run: bool = False) -> list[Row]:
     from smoothbench.experiment.datasets import data_files
     from smoothbench.experiment.execute import execute
+    from smoothbench.experiment.forecast import forecast
     from smoothbench.experiment.plan import plan
+    from smoothbench.training.devices import checked_device
 
-    registry = load_plugins(plugins)
-    rows = [row for request in requests for row in plan(request, registry, data_files(data))]
-    return execute(rows, Workspace(workspace), jobs, progress)
+    # A cluster's coordinator needs no GPU of its own.
+    device = checked_device(resources.device, must_be_here=resources.scheduler is None or dry_run)
+    rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device)
+    return forecast(rows, resources) if dry_run else compared(execute(rows, resources))

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from smoothbench import api
-from smoothbench.cli.options import AsJson, Plugins
+from smoothbench.cli.options import AsJson, Data, Plugins
 from smoothbench.errors import unknown
 
 if TYPE_CHECKING:
     from smoothbench.registry import Registry
 
-LISTS = ("datasets", "backbones", "mitigations", "probes", "plugins")
+LISTS = ("datasets", "backbones", "mitigations", "probes", "suites", "plugins")
 
 
 def list_components(
@@ -40,16 +40,17 @@ def list_components(
 
 
 def describe(
-    name: Annotated[str, typer.Argument(help="A backbone, mitigation, probe or dataset.")],
+    name: Annotated[str, typer.Argument(help="A backbone, mitigation, probe or dataset, or a path.")],
     plugins: Plugins = None,
+    data: Data = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a component's equation, paper, parameters, defaults and search space."""
-    from smoothbench.experiment.descriptions import as_text, description
-    from smoothbench.registry import KINDS
+    """Show a method's equation, paper, defaults and search space, or a dataset's size, splits and credit."""
+    from smoothbench.experiment.datasets import data_files
+    from smoothbench.experiment.descriptions import as_text, described
 
-    registry = _registry(plugins)
-    found = [description(component, registry) for component in registry.find(name, *KINDS)]
+    with redirect_stdout(sys.stderr):
+        found = described(name, _registry(plugins), data_files(data))
     print(json.dumps(found, indent=2) if as_json else "\n\n".join(map(as_text, found)))
 
 
@@ -61,6 +62,10 @@ def _registry(plugins: list[Path] | None) -> "Registry":
 def _entries(kind: str, registry: "Registry") -> list[dict[str, Any]]:
     from smoothbench.experiment.descriptions import description, plugin_description
 
+    if kind == "suites":
+        from smoothbench.experiment.suites import load_suite, shipped_suites
+
+        return [{"name": name, "kind": "suite", "summary": load_suite(name).description} for name in shipped_suites()]
     if kind == "plugins":
         return [plugin_description(plugin) for plugin in registry.plugins]
     return [description(component, registry) for component in registry.all(kind.removesuffix("s"))]

@@ -1,98 +1,128 @@
-"""The commands that train: run, tune and demo."""
+"""The commands that train: run, tune, suite and demo."""
 
+import json
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from pathlib import Path
+from dataclasses import replace
+from datetime import timedelta
 from typing import Annotated
 
 import typer
 
 from smoothbench import api
 from smoothbench.cli.options import (
-    AsJson,
     Assignments,
-    Data,
     Datasets,
     Depth,
     Jobs,
+    Manner,
     Methods,
-    Plugins,
     Probes,
     Protocol,
     Seeds,
+    Splits,
     WorkspaceFolder,
+    with_manner,
 )
 from smoothbench.experiment.notation import parse_assignments
-from smoothbench.experiment.request import Request
-from smoothbench.experiment.suites import shipped_suite
-from smoothbench.report import ranked, render
+from smoothbench.experiment.request import Request, Tuning
+from smoothbench.experiment.resources import Resources
+from smoothbench.report import Row, ranked, render
+from smoothbench.store import Workspace
 
 
+@with_manner
 def run(
+    manner: Manner,
     datasets: Datasets,
     methods: Methods,
     depth: Depth = None,
     seeds: Seeds = None,
     assignments: Assignments = None,
     protocol: Protocol = "standard",
+    splits: Splits = None,
     probes: Probes = None,
-    plugins: Plugins = None,
-    jobs: Jobs = None,
-    data: Data = None,
-    workspace: WorkspaceFolder = None,
-    as_json: AsJson = False,
 ) -> None:
     """Train and score methods. Stored fits are reused."""
     params = parse_assignments(assignments or [])
-    request = api.make_request(datasets, methods, depth or None, seeds, None, params, protocol, probes)
-    _train([request], plugins, jobs, data, workspace, as_json)
+    _train([api.make_request(datasets, methods, depth or None, seeds, params, protocol, splits, probes)], manner)
 
 
+@with_manner
 def tune(
+    manner: Manner,
     datasets: Datasets,
     methods: Methods,
-    trials: Annotated[int, typer.Option(metavar="N", help="Trials per method, depth and split.")] = api.DEFAULT_TRIALS,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Per method, depth and split. Default: 20, or the largest grid.")
+    ] = None,
+    sampler: Annotated[str, typer.Option(metavar="tpe|random|grid")] = "tpe",
+    ranges: Annotated[
+        list[str] | None, typer.Option("--range", metavar="KEY=RANGE", help="LOW:HIGH, LOW:HIGH:log or A,B,C.")
+    ] = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Stop trials that fall below the median.")] = False,
     depth: Depth = None,
     seeds: Seeds = None,
     assignments: Assignments = None,
     protocol: Protocol = "standard",
+    splits: Splits = None,
     probes: Probes = None,
-    plugins: Plugins = None,
-    jobs: Jobs = None,
-    data: Data = None,
-    workspace: WorkspaceFolder = None,
-    as_json: AsJson = False,
 ) -> None:
     """Search on validation data, then score the choice on fresh seeds.
 
     A key that is set is held fixed. A larger --trials continues the same studies.
     """
     params = parse_assignments(assignments or [])
-    request = api.make_request(datasets, methods, depth or None, seeds, trials, params, protocol, probes)
-    _train([request], plugins, jobs, data, workspace, as_json)
+    request = api.make_request(datasets, methods, depth or None, seeds, params, protocol, splits, probes)
+    _train([replace(request, tuning=Tuning(trials, sampler, prune, parse_assignments(ranges or [])))], manner)
+
+
+@with_manner
+def suite(
+    manner: Manner,
+    name: Annotated[str, typer.Argument(metavar="SUITE", help="A name from `list suites`, or a TOML file.")],
+    add: Annotated[list[str] | None, typer.Option(metavar="METHOD", help="Run it too, under the same terms.")] = None,
+    assignments: Assignments = None,
+) -> None:
+    """Run the comparisons of a suite."""
+    _train(api.suite_requests(name, add or [], parse_assignments(assignments or [])), manner)
 
 
 def demo(jobs: Jobs = None, workspace: WorkspaceFolder = None) -> None:
-    """A small comparison and a small study, with no download."""
-    _train(shipped_suite("demo"), None, jobs, None, workspace, as_json=False)
-    print("\nTo browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr)
+    """A small comparison, a small study and their report, with no download."""
+    from smoothbench.report import write_report
+
+    rows = _train(api.suite_requests("demo"), Manner(Resources(jobs=jobs, workspace=workspace)))
+    write_report(rows, page := Workspace(workspace).folder / "demo.html")
+    print(
+        f"\nThe report is {page}. To browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr
+    )
 
 
-def _train(
-    requests: Sequence[Request],
-    plugins: list[Path] | None,
-    jobs: int | None,
-    data: Path | None,
-    workspace: Path | None,
-    as_json: bool,
-) -> None:
+def _train(requests: Sequence[Request], manner: Manner) -> list[Row]:
     try:
         with redirect_stdout(sys.stderr):  # Plugins may print.
-            rows = api.results(requests, plugins or [], jobs, data, workspace, progress=True)
+            rows = api.results(requests, manner.resources, manner.dry_run)
     except KeyboardInterrupt:
         print("Stopped. Finished fits are stored: run the same command to continue.", file=sys.stderr)
         raise
-    print(render(rows, "json") if as_json else render(ranked(rows), "table"))
+    if manner.dry_run:
+        print(json.dumps(rows, indent=2) if manner.as_json else _forecast_text(rows))
+        return rows
+    print(render(rows, "json") if manner.as_json else render(ranked(rows), "table"))
     if any(row["failed_trials"] or any(fit["error"] for fit in row["fits"]) for row in rows):
         raise typer.Exit(1)
+    return rows
+
+
+def _forecast_text(rows: Sequence[Row]) -> str:
+    def line(name: str, group: Sequence[Row]) -> str:
+        fits, stored, seconds = (sum(row[field] for row in group) for field in ("fits", "stored", "seconds"))
+        time = f"about {timedelta(seconds=math.ceil(seconds))}" if stored < fits else "nothing to train"
+        return f"{name}: {len(group):,} rows, {fits:,} fits, {stored:,} stored; {time}"
+
+    names = dict.fromkeys(row["dataset"] for row in rows)
+    parts = [line(name, [row for row in rows if row["dataset"] == name]) for name in names]
+    return "\n".join([*parts, line("In all", rows)] if len(parts) > 1 else parts)

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-import pickle
+import zipfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -43,8 +43,11 @@ def remembered(key: str, compute: Callable[[], T]) -> T:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             held.enter_context(FileLock(path.with_suffix(".lock")))
-        with suppress(OSError, EOFError, RuntimeError, pickle.UnpicklingError):  # Absent, or damaged.
-            return torch.load(path, weights_only=True)
+        with suppress(Exception):  # Absent, or damaged in any of many ways.
+            with zipfile.ZipFile(path) as archive:
+                is_intact = archive.testzip() is None  # torch writes checksums, but does not check them.
+            if is_intact:
+                return torch.load(path, weights_only=True)
         # A hit draws no random numbers, so a miss must neither depend on the fit's stream nor move it.
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)

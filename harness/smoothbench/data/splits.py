@@ -30,6 +30,17 @@ def stratified_shares(labels: Indices, count: int, val_share: float, test_share:
     return splits
 
 
+def few_per_class(labels: Indices, count: int, per_class: int, val: int, test: int) -> list[Split]:
+    """Independent random splits that train on `per_class` items of each class, and draw the others from the rest."""
+    splits = []
+    for seed in range(count):
+        order = _by_class(labels, np.flatnonzero(labels != UNLABELLED), seed)
+        is_train = np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < per_class
+        rest = np.random.RandomState(count + seed).permutation(order[~is_train])
+        splits.append(Split.of(order[is_train], rest[:val], rest[val : val + test]))
+    return splits
+
+
 def _by_class(labels: Indices, items: Indices, seed: int) -> Indices:
     """The items, grouped by class and shuffled within it. Evenly spaced picks are then stratified."""
     # NumPy promises that RandomState's stream never changes, and stored fits depend on these splits.

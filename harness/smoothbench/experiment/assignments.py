@@ -1,20 +1,19 @@
-"""Decides which methods each `--set KEY=VALUE` applies to."""
+"""Decides which methods each KEY=VALUE of `--set` or `--range` applies to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from smoothbench.errors import RequestError, unknown
-from smoothbench.model.method import Method, Params
+from smoothbench.model.method import Method
 
 
-def assign_settings(given: Mapping[str, Any], methods: Sequence[Method]) -> dict[Method, Params]:
-    """For each method, the checked values that apply to it. Each must apply to some method."""
-    found: dict[Method, dict[str, Any]] = {method: {} for method in methods}
-    for text, value in given.items():
+def require_takers(keys: Iterable[str], methods: Sequence[Method]) -> None:
+    """Refuse a key that none of the methods has."""
+    for text in keys:
         if text.lower() in ("depth", "seeds", "trials"):
             raise RequestError(f"{text} has an option of its own: --{text.lower()}.")
-        if not (takers := {method: key for method in methods if (key := _key(method, text))}):
+        if not any(_key(method, text) for method in methods):
             owner, _, name = text.rpartition(".")
             known = sorted({key for method in methods for key in method.parameters})
             if owner and owner.lower() not in {part.name.lower() for method in methods for part in method.parts}:
@@ -22,10 +21,16 @@ def assign_settings(given: Mapping[str, Any], methods: Sequence[Method]) -> dict
             if meant := [key for key in known if not owner and key.endswith(f".{name}")]:
                 raise RequestError(f"Unknown key {text!r}. Did you mean {meant[0]!r}?")
             raise unknown("key", text, known)
-        for method, key in takers.items():
-            if "." in text or key not in found[method]:  # BACKBONE.SETTING is the more particular, so it wins.
-                found[method][key] = method.parameters[key].check(text, value)
-    return dict(found)
+
+
+def assigned(given: Mapping[str, Any], method: Method) -> dict[str, Any]:
+    """The values that apply to the method, under its own keys."""
+    found: dict[str, Any] = {}
+    for text, value in given.items():
+        # BACKBONE.SETTING is the more particular, so it wins.
+        if (key := _key(method, text)) and ("." in text or key not in found):
+            found[key] = value
+    return found
 
 
 def _key(method: Method, text: str) -> str | None:

@@ -4,13 +4,40 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from smoothbench.model import Backbone, Component, Part, Probe
+from smoothbench.data import DataFiles
+from smoothbench.errors import RequestError
+from smoothbench.experiment.dataset_facts import dataset_facts, dataset_lines
+from smoothbench.experiment.datasets import load_dataset
+from smoothbench.model import Backbone, Component, DatasetSource, Part, Probe
 from smoothbench.model.method import Method
 from smoothbench.model.parameters import Parameter, parameters_of
 from smoothbench.model.settings import TASK_DEFAULTS
-from smoothbench.registry import Plugin, Registry, kind_of
+from smoothbench.registry import KINDS, Plugin, Registry, kind_of
 
 _TAGS = {"node": "node tasks", "graph": "graph tasks", "ego": "ego networks"}
+
+
+def described(text: str, registry: Registry, files: DataFiles) -> list[dict[str, Any]]:
+    """The components of this name, or the dataset that the text stands for. A dataset is loaded, if it can be."""
+    named = [registry.get(kind, text) for kind in KINDS if registry.has(kind, text)]
+    entries = [description(component, registry) for component in named if not issubclass(component, DatasetSource)]
+    if entries and len(entries) == len(named):
+        return entries
+    try:
+        loaded = load_dataset(text, registry, files)
+    except RequestError as error:
+        if not named and str(error).startswith("Unknown dataset"):
+            registry.find(text.partition("[")[0], *KINDS)  # Raises, with the nearest name of any kind.
+        if not named:
+            raise
+        # A source that reads a format has no data of its own to miss.
+        return [
+            description(named[0], registry) | {"error": None if named[0].defines("recognise") else str(error)},
+            *entries,
+        ]
+    assert loaded.source is not None
+    entry = description(type(loaded.source), registry) | {"name": loaded.dataset.name, "url": loaded.source.url}
+    return [entry | dataset_facts(loaded), *entries]
 
 
 def description(component: type[Component], registry: Registry) -> dict[str, Any]:
@@ -24,6 +51,8 @@ def description(component: type[Component], registry: Registry) -> dict[str, Any
         "paper": component.paper,
         "parameters": {name: _default(parameter) for name, parameter in parameters_of(component).items()},
     }
+    if issubclass(component, DatasetSource):
+        entry["url"] = component.url
     if issubclass(component, Probe):
         entry["default"] = component.default
     if issubclass(component, Part):
@@ -70,7 +99,9 @@ def facts(entry: Mapping[str, Any]) -> dict[str, str]:
         return ", ".join(f"{key}={value}" for key, value in values.items())
 
     lines = {
-        "Paper": entry["paper"],
+        **(dataset_lines(dict(entry)) if "nodes" in entry else {"Not loaded": entry.get("error")}),
+        "Source": entry.get("url"),
+        "Credit" if entry["kind"] == "dataset" else "Paper": entry["paper"],
         "Tasks": ", ".join(entry.get("tasks", ())),
         "Parameters": pairs(entry["parameters"]),
         **{f"On {task} tasks": pairs(values) for task, values in entry.get("settings", {}).items()},

@@ -12,12 +12,16 @@ WORKER_BYTES = 400 * 2**20
 """Python, torch and numba, before any data."""
 TYPICAL_FACTOR = 4
 """A typical layer keeps this many times the least that `least_bytes` allows for."""
+EVALUATION_STATES = 10
+ENTRY_BYTES = 40
+"""The operators that are made from the adjacency, per entry."""
 
 
 def least_bytes(row: RowPlan) -> int:
     """A lower bound: one float32 state per layer, and the first weights with their gradient and moments."""
     graph, hidden = row.dataset.graph, int(row.params["hidden"] or 0)
     nodes = int(graph.sizes.topk(min(graph.num_graphs, int(row.params.get("batch_size") or 1))).values.sum())
+    nodes //= int(row.params.get("parts") or 1)
     square_layers = row.depth - 2 if row.method.stems else 0
     return 4 * hidden * (nodes * row.depth + 4 * graph.features.shape[1] + 4 * hidden * max(0, square_layers))
 
@@ -26,11 +30,19 @@ def check_memory(row: RowPlan) -> None:
     if (needed := least_bytes(row)) > (total := psutil.virtual_memory().total):
         raise RequestError(
             f"it needs over {needed / 2**30:,.0f} GiB of memory, and this machine has {total / 2**30:.0f}; "
-            "lower hidden or the depth"
+            "lower hidden or the depth" + (", or raise parts" if "parts" in row.params else "")
         )
+
+
+def _typical_bytes(row: RowPlan) -> int:
+    graph = row.dataset.graph
+    whole_states = (
+        EVALUATION_STATES * graph.num_nodes * int(row.params["hidden"] or 0) if row.dataset.task == "node" else 0
+    )
+    return max(TYPICAL_FACTOR * least_bytes(row), 4 * whole_states) + ENTRY_BYTES * len(graph.adjacency.columns)
 
 
 def default_jobs(rows: Sequence[RowPlan]) -> int:
     """One worker per usable core, within the free memory."""
-    per_worker = WORKER_BYTES + TYPICAL_FACTOR * max(map(least_bytes, rows))
+    per_worker = WORKER_BYTES + max(map(_typical_bytes, rows))
     return max(1, min(loky.cpu_count(), psutil.virtual_memory().available // per_worker))

@@ -1,11 +1,12 @@
-"""Turns what a request names as a method into one, with the values in its brackets."""
+"""Turns what a request names as a method or a probe into one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from smoothbench.errors import RequestError
 from smoothbench.experiment.notation import Term, parse_terms
-from smoothbench.model import Mitigation
+from smoothbench.model import Mitigation, Probe
 from smoothbench.model.method import Method, Params
 from smoothbench.registry import Registry
 
@@ -60,3 +61,16 @@ def _terms(item: Any, registry: Registry) -> list[Term]:
         return parse_terms(item)
     registry.add(item)
     return [Term(item.name)]
+
+
+def resolve_probes(given: Sequence[Any] | None, registry: Registry) -> list[type[Probe]]:
+    """Probes from names and classes, or from "all" or "none"."""
+    if given is None:
+        return [probe for probe in registry.all("probe") if probe.default]
+    words = [item.lower() for item in given if isinstance(item, str)]
+    if words in (["all"], ["none"]) and len(given) == 1:
+        return registry.all("probe") if words == ["all"] else []
+    for item in given:
+        if not isinstance(item, str):
+            registry.add(item)
+    return [registry.get("probe", item if isinstance(item, str) else item.name) for item in given]

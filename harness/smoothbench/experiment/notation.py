@@ -18,7 +18,7 @@ class Term:
     values: Mapping[str, Any] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        values = ",".join(f"{key}={_text(value)}" for key, value in sorted(self.values.items()))
+        values = ",".join(f"{key}={value_text(value)}" for key, value in sorted(self.values.items()))
         return f"{self.name}[{values}]" if values else self.name
 
 
@@ -47,7 +47,7 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     return re.split(rf"{re.escape(separator)}(?![^\[\]]*\])", text)
 
 
-def _text(value: Any) -> str:
+def value_text(value: Any) -> str:
     """The shortest spelling, so that `1` and `1.0` give one label."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")

@@ -1,151 +1,186 @@
-"""Turns a request into rows. Whatever can be refused is refused here, before any training."""
+"""Turns requests into rows. Whatever can be refused is refused here, before any training."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
-import torch
 from annotated_types import Ge, Le
 
-from smoothbench.data import DataFiles, Dataset, Split
+from smoothbench.data import DataFiles, Dataset
 from smoothbench.digest import digest
-from smoothbench.errors import RequestError, unknown
-from smoothbench.experiment.assignments import assign_settings
-from smoothbench.experiment.datasets import load_dataset
+from smoothbench.errors import RequestError
+from smoothbench.experiment.assignments import assigned, require_takers
+from smoothbench.experiment.commands import command_for
+from smoothbench.experiment.datasets import Loaded, load_dataset
 from smoothbench.experiment.freshness import require_fresh
-from smoothbench.experiment.memory import check_memory
-from smoothbench.experiment.methods import NamedMethod, resolve_method
-from smoothbench.experiment.protocols import PROTOCOLS
-from smoothbench.experiment.request import Request
+from smoothbench.experiment.methods import NamedMethod, resolve_method, resolve_probes
+from smoothbench.experiment.protocols import Protocol, protocol_for
+from smoothbench.experiment.rehearsal import rehearse
+from smoothbench.experiment.request import Request, Tuning
 from smoothbench.experiment.row_plan import RowPlan
-from smoothbench.experiment.transport import dumps
+from smoothbench.experiment.search import MAX_TRIALS, plan_search
 from smoothbench.fingerprint import fingerprint
-from smoothbench.model import Probe
-from smoothbench.model.method import Method, Params
+from smoothbench.model.method import Params
 from smoothbench.model.parameters import Parameter
-from smoothbench.model.settings import MAX_DEPTH
+from smoothbench.model.settings import MAX_DEPTH, TASK_SETTINGS, default_parts
 from smoothbench.registry import Registry
 
-MAX_REPEATS = 10_000
+MAX_SEEDS = 10_000
 SEEDS_ON_ONE_SPLIT = 5
+DEFAULT_TRIALS = 20
 
 
-def plan(request: Request, registry: Registry, files: DataFiles) -> list[RowPlan]:
-    """The request's rows, each once, by dataset, method and depth."""
-    if not request.datasets or not request.methods:
-        raise RequestError("Name at least one dataset and one method.")
-    if (protocol := request.protocol.lower()) not in PROTOCOLS:
-        raise unknown("protocol", request.protocol, PROTOCOLS)
-    methods = [resolve_method(given, registry) for given in request.methods]
-    probes = _probes(request.probes, registry)
-    require_fresh({*probes, *(part for named in methods for part in named.method.parts)})
-    terms = _Terms(
-        protocol=protocol,
-        depths=[_count("depth", depth, MAX_DEPTH) for depth in request.depths or ()],
-        seeds=_count("seeds", request.seeds, MAX_REPEATS),
-        trials=_count("trials", request.trials, MAX_REPEATS),
-        settings=assign_settings(request.params, [named.method for named in methods]),
-        probes={probe: fingerprint(probe) for probe in probes},
-    )
-    datasets = [load_dataset(given, registry, files).dataset for given in request.datasets]
-    if len({dataset.name for dataset in datasets}) < len({(dataset.name, dataset.edition) for dataset in datasets}):
+def plan(requests: Sequence[Request], registry: Registry, files: DataFiles, device: str = "cpu") -> list[RowPlan]:
+    """The rows, each once, by request, dataset, method and depth."""
+    shared = _Shared(registry, files, device)
+    comparisons = []
+    for request in requests:
+        with _naming(request):
+            comparisons.append(_Comparison(request, shared))
+    methods = [named.method for comparison in comparisons for named in comparison.methods]
+    require_takers({key for request in requests for key in request.overrides}, methods)
+    planned: list[RowPlan] = []
+    for request, comparison in zip(requests, comparisons, strict=True):
+        with _naming(request):
+            planned += comparison.rows()
+    datasets = {(row.dataset.name, row.dataset.edition) for row in planned}
+    if len(dict(datasets)) < len(datasets):
         raise RequestError("Two different datasets have the same name.")
-    sets_batches = any("batch_size" in {**terms.settings[named.method], **named.brackets} for named in methods)
-    if sets_batches and all(dataset.task == "node" for dataset in datasets):
-        raise RequestError("batch_size applies to graph tasks only: a node task trains on its whole graph.")
-    rows = [row for dataset in datasets for row in terms.rows(dataset, methods)]
-    return list({digest(row.identity): row for row in rows}.values())
+    rows: dict[str, RowPlan] = {}
+    for row in planned:
+        if (known := rows.get(identity := digest(row.identity))) is None or known.seeds < row.seeds:
+            rows[identity] = row
+    for named in (named for comparison in comparisons for named in comparison.added):
+        if not any(row.method == named.method for row in rows.values()):
+            raise RequestError(f"{named.label} serves the task of none of these datasets.")
+    return list(rows.values())
 
 
-@dataclass(frozen=True)
-class _Terms:
-    """What all rows of a request share. An empty or zero value stands for the default."""
+@contextmanager
+def _naming(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except RequestError as error:
+        if not request.origin:
+            raise
+        raise RequestError(f"{request.origin}: {error}") from error
 
-    protocol: str
-    depths: list[int]
-    seeds: int
-    trials: int
-    settings: Mapping[Method, Params]
-    probes: dict[type[Probe], str]
 
-    def rows(self, dataset: Dataset, methods: Sequence[NamedMethod]) -> Iterator[RowPlan]:
-        splits = PROTOCOLS[self.protocol](dataset)
-        for named in methods:
-            settings = self.settings[named.method]
-            for depth in self.depths or [named.method.defaults(dataset.tags)[0]]:
-                row = self._row(dataset, splits, named, depth, settings)
-                # Where a mitigation changed the stem, the fair comparison is with the backbone on that stem.
-                plain = named.plain()
-                stem = {**plain.method.defaults(dataset.tags)[1], **settings, **plain.brackets}.get("stem")
-                if row.params.get("stem") != stem:
-                    yield self._row(dataset, splits, named.plain(stem=row.params["stem"]), depth, settings)
-                yield row
+class _Shared:
+    """What the requests of one command load once."""
 
-    def _row(
-        self, dataset: Dataset, splits: Sequence[Split], named: NamedMethod, depth: int, settings: Params
-    ) -> RowPlan:
-        method, brackets = named.method, named.brackets
+    def __init__(self, registry: Registry, files: DataFiles, device: str) -> None:
+        self.registry = registry
+        self.device = device
+        self.fingerprint = cache(fingerprint)
+        self._load = lambda given: load_dataset(given, registry, files)
+        self._load_once = cache(self._load)
+
+    def load(self, given: Any) -> Loaded:
+        return self._load_once(given) if isinstance(given, str | Path) else self._load(given)
+
+
+class _Comparison:
+    """One request. What needs no data is checked on construction."""
+
+    def __init__(self, request: Request, shared: _Shared) -> None:
+        if not request.datasets or not request.methods:
+            raise RequestError("Name at least one dataset and one method.")
+        self._request = request
+        self._shared = shared
+        self.added = [resolve_method(given, shared.registry) for given in request.added]
+        self.methods = [resolve_method(given, shared.registry) for given in request.methods] + self.added
+        probes = resolve_probes(request.probes, shared.registry)
+        require_fresh({*probes, *(part for named in self.methods for part in named.method.parts)})
+        self._probes = {probe: shared.fingerprint(probe) for probe in probes}
+        self._depths = [_count("depth", depth, MAX_DEPTH) for depth in request.depths or ()]
+        self._seeds = _count("seeds", request.seeds, MAX_SEEDS)
+        tuning = request.tuning or Tuning()
+        self._trials = _count("trials", tuning.trials, MAX_TRIALS)
+        require_takers([*request.params, *tuning.space], [named.method for named in self.methods])
+        if both := request.params.keys() & tuning.space.keys():
+            raise RequestError(f"{min(both)} is both set and given a range.")
+        self._settings = {named.method: self._set_for(named) for named in self.methods}
+
+    def _set_for(self, named: NamedMethod) -> Params:
+        method = named.method
+        given = assigned(self._request.params, method) | assigned(self._request.overrides, method)
+        return {key: method.parameters[key].check(key, value) for key, value in given.items()}
+
+    def rows(self) -> Iterator[RowPlan]:
+        request = self._request
+        datasets = [self._shared.load(given) for given in request.datasets]
+        given = {**request.params, **(request.tuning.space if request.tuning else {})}
+        keys = {key for named in self.methods for key in (*assigned(given, named.method), *named.brackets)}
+        for key, task in TASK_SETTINGS.items():
+            if key in keys and all(loaded.dataset.task != task for loaded in datasets):
+                raise RequestError(f"{key} applies to {task} tasks only.")
+        for loaded in datasets:
+            rows = list(self._rows_on(loaded.dataset, protocol_for(request.protocol, loaded.dataset, request.splits)))
+            trials = self._budget(rows)
+            for row in rows:
+                row = replace(row, trials=trials)
+                rehearse(row)
+                yield replace(row, command=command_for(row, loaded, request, self._shared.registry))
+
+    def _budget(self, rows: Sequence[RowPlan]) -> int:
+        """The same for every method. Without `trials`, a grid search has enough for the largest grid."""
+        searches = [row.search for row in rows if row.search]
+        if self._trials or not searches or searches[0].sampler != "grid":
+            return self._trials or DEFAULT_TRIALS * bool(searches)
+        if (largest := max(len(search.points) for search in searches)) == 1:
+            raise RequestError("These methods list no values for a grid. Give some, as in --range lr=0.01,0.001.")
+        return largest
+
+    def _rows_on(self, dataset: Dataset, protocol: Protocol) -> Iterator[RowPlan]:
+        for named in self.methods:
+            if named in self.added and not all(dataset.task in part.tasks for part in named.method.parts):
+                continue
+            settings = self._settings[named.method]
+            for depth in self._depths or [named.method.defaults(dataset.tags)[0]]:
+                row = self._row(dataset, protocol, named, depth, settings)
+                if not named.method.mitigations:
+                    yield row
+                    continue
+                plain = self._row(dataset, protocol, named.plain(), depth, settings)
+                if row.params.get("stem") != plain.params.get("stem"):
+                    # Where a mitigation changed the stem, the fair comparison is with the backbone on that stem.
+                    yield (plain := self._row(dataset, protocol, named.plain(stem=row.params["stem"]), depth, settings))
+                yield replace(row, plain={"method": plain.label, "settings": plain.settings})
+
+    def _row(self, dataset: Dataset, protocol: Protocol, named: NamedMethod, depth: int, settings: Params) -> RowPlan:
+        method, brackets, tuning = named.method, named.brackets, self._request.tuning
         _, defaults = method.defaults(dataset.tags)
+        if "parts" in defaults and not any(part.whole_graph for part in method.parts):
+            defaults["parts"] = max(defaults["parts"], default_parts(dataset.graph))
+        if protocol.optimistic:
+            defaults["patience"] = 0
         given = {key: value for key, value in {**settings, **brackets}.items() if key in defaults}
         params = {key: method.parameters[key].check(key, value) for key, value in (defaults | given).items()}
-        space = {key: where for key, where in method.space.items() if key in params} if self.trials else {}
-        row = RowPlan(
+        searchable = {*method.space, *assigned(tuning.space, method)} if tuning else set()
+        return RowPlan(
             dataset=dataset,
-            protocol=self.protocol,
-            splits=splits,
+            protocol=protocol,
             label=named.label,
             method=method,
+            code=[self._shared.fingerprint(part) for part in method.parts],
             depth=depth,
             params=params,
-            settings={
+            fixed={
                 key: value
                 for key, value in given.items()
-                if key not in brackets and (value != defaults[key] or key in space)
+                if key not in brackets and (value != defaults[key] or key in searchable)
             },
-            seeds=self.seeds or (SEEDS_ON_ONE_SPLIT if len(splits) == 1 else 1),
-            trials=self.trials,
-            space={key: where for key, where in space.items() if key not in given},
-            probes=self.probes,
+            seeds=self._seeds or (SEEDS_ON_ONE_SPLIT if len(protocol.splits) == 1 else 1),
+            probes=self._probes,
+            device=self._shared.device,
+            search=tuning and plan_search(tuning, method, params, given),
         )
-        try:
-            _rehearse(row)
-        except ValueError as error:
-            reason = str(error).removesuffix(".")
-            raise RequestError(f"Cannot run {row.label} at depth {depth} on {dataset.name}: {reason}.") from error
-        return row
-
-
-def _rehearse(row: RowPlan) -> None:
-    """Raise `ValueError` for a row that no fit could run."""
-    check_memory(row)
-    for key, where in row.space.items():
-        for value in where.examples:
-            row.method.parameters[key].check(f"the search range of {key} is invalid: {key}", value)
-    try:
-        dumps((row.method, list(row.probes)))
-    except Exception as error:
-        raise ValueError(f"its code cannot be sent to a worker ({error})") from error
-    try:
-        with torch.random.fork_rng(devices=[]):
-            row.method.network(row.dataset, row.depth, row.params)
-    except ValueError:
-        raise
-    except Exception:  # A fault in the plugin, not a refusal: its fits will record it, and the others go on.
-        return
 
 
 def _count(name: str, value: Any, limit: int) -> int:
     """A whole number from 1 to the limit, or 0 for one that was not given."""
     return 0 if value is None else int(Parameter(Annotated[int, Ge(1), Le(limit)], 1).check(name, value) or 0)
-
-
-def _probes(given: Sequence[Any] | None, registry: Registry) -> list[type[Probe]]:
-    if given is None:
-        return [probe for probe in registry.all("probe") if probe.default]
-    words = [item.lower() for item in given if isinstance(item, str)]
-    if words in (["all"], ["none"]) and len(given) == 1:
-        return registry.all("probe") if words == ["all"] else []
-    for item in given:
-        if not isinstance(item, str):
-            registry.add(item)
-    return [registry.get("probe", item if isinstance(item, str) else item.name) for item in given]

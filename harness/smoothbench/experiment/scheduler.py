@@ -1,16 +1,15 @@
 """Gets the results of fits: from the store where it has them, and otherwise from a worker."""
 
-import heapq
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from smoothbench.experiment.progress import FitProgress
 from smoothbench.experiment.row_plan import RowPlan
-from smoothbench.experiment.workers import Workers
 from smoothbench.report import row_name
 from smoothbench.store.fits import FitAddress, FitStore
 from smoothbench.store.rows import board_name
 from smoothbench.training import FitResult, FitSpec
+from smoothbench.workers import Workers
 
 
 @dataclass
@@ -26,9 +25,14 @@ class Order:
     listeners: list[Callable[[], None]] = field(default_factory=list)
 
     @property
+    def outcome(self) -> FitResult:
+        assert self.result is not None
+        return self.result
+
+    @property
     def address(self) -> FitAddress:
         row = self.row
-        return FitAddress(board_name(row.dataset.name, row.protocol), not self.spec.test, row.family, self.key)
+        return FitAddress(board_name(row.dataset.name, row.protocol.name), not self.spec.test, row.family, self.key)
 
     @property
     def name(self) -> str:
@@ -37,13 +41,14 @@ class Order:
 
 
 class Scheduler:
-    def __init__(self, store: FitStore, workers: Workers, progress: FitProgress) -> None:
+    """Without `workers`, what the store lacks is never trained."""
+
+    def __init__(self, store: FitStore, workers: Workers | None, progress: FitProgress) -> None:
         self._store = store
         self._workers = workers
         self._progress = progress
         self._orders: dict[str, Order] = {}
-        self._queue: list[tuple[float, int, str]] = []
-        self._running = 0
+        self._pending = 0
         self._problems: set[tuple[RowPlan, str]] = set()
 
     def order(self, row: RowPlan, split: int, spec: FitSpec) -> Order:
@@ -56,34 +61,25 @@ class Scheduler:
         if (stored := self._store.get(order.address)) and _serves(stored, order):
             order.cached = True
             self._settle(order, replace(stored, probe_errors={}))
-        else:
-            heapq.heappush(self._queue, (-row.cost, len(self._orders), ticket))  # The longest first.
+        elif self._workers:
+            # The longest first; and trials before final fits, which nothing waits for and which fill the end.
+            self._workers.submit(ticket, spec, row.dataset, priority=row.cost * (1 if spec.test else 1e6))
+            self._pending += 1
         return order
 
     def run(self) -> None:
         """Train until nothing is left. Listeners may order more."""
-        while self._queue or self._running:
-            self._dispatch()
-            results = self._workers.finished()
-            self._running -= len(results)
-            self._dispatch()  # So that the workers train while the results are written.
-            for ticket, result in results.items():
-                self._record(self._orders[ticket], result)
-
-    def _dispatch(self) -> None:
-        while self._queue and self._workers.has_room:
-            ticket = heapq.heappop(self._queue)[-1]
-            order = self._orders[ticket]
-            self._workers.submit(ticket, order.spec, order.row.dataset)
-            self._running += 1
+        if self._pending:
+            self._store.prepare()  # It takes seconds, in which the workers are already training.
+        while self._workers and self._pending:
+            ticket, record = self._workers.finished()
+            self._pending -= 1
+            self._record(self._orders[ticket], FitResult.from_json(record))
 
     def _record(self, order: Order, result: FitResult) -> None:
-        if not result.failure and (earlier := self._store.get(order.address)):  # Keep its other probes.
-            versions = earlier.probe_versions | result.probe_versions
-            result = replace(result, probes=earlier.probes | result.probes, probe_versions=versions)
         spec = order.spec
         where = {"method": order.row.label, "depth": spec.depth, "split": order.split, "seed": spec.seed}
-        self._store.put(order.address, order.name, {**spec.params, **where}, result)
+        self._store.put(order.address, order.name, {**spec.params, **where, "device": order.row.device_type}, result)
         self._settle(order, result)
 
     def _settle(self, order: Order, result: FitResult) -> None:

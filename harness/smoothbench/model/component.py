@@ -38,6 +38,7 @@ class Part(Component):
             node adjacent to all others) or by dataset name. The more particular key wins.
         needs: What another part must provide. "equal_widths" turns the linear stem on.
         provides: What it offers to the other parts.
+        multi_label: Whether it serves tasks with several labels per item.
         whole_graph: Whether, on a node task, it must train on the whole graph, however large.
         exemptions: The conformance checks that it fails by design, each with the reason.
     """
@@ -47,6 +48,7 @@ class Part(Component):
     presets: ClassVar[Mapping[str, Mapping[str, Value]]] = {}
     needs: ClassVar[Collection[str]] = ()
     provides: ClassVar[Collection[str]] = ()
+    multi_label: ClassVar[bool] = True
     whole_graph: ClassVar[bool] = False
     exemptions: ClassVar[Mapping[str, str]] = {}
 

@@ -16,7 +16,7 @@ from smoothbench.model.layout import Layout, Stem
 from smoothbench.model.mitigation import Mitigation
 from smoothbench.model.network import Network
 from smoothbench.model.parameters import Parameter, parameters_of
-from smoothbench.model.settings import TASK_DEFAULTS, Settings
+from smoothbench.model.settings import TASK_DEFAULTS, TASK_SETTINGS, Settings
 from smoothbench.model.values import Range, Value
 
 Params = Mapping[str, Value]
@@ -71,9 +71,8 @@ class Method:
     def defaults(self, tags: Sequence[str]) -> tuple[int, dict[str, Any]]:
         """The depth and the parameters that apply when a request sets none, given a dataset's tags."""
         task = tags[0]
-        params: dict[str, Any] = {key: parameter.default for key, parameter in self.parameters.items()} | TASK_DEFAULTS[
-            task
-        ]
+        params: dict[str, Any] = {key: parameter.default for key, parameter in self.parameters.items()}
+        params |= TASK_DEFAULTS[task]
         for part in self.parts:
             presets = {tag.lower(): values for tag, values in part.presets.items()}
             layers = [presets.get(tag.lower(), {}) for tag in tags]
@@ -83,8 +82,7 @@ class Method:
                     params[name if is_backbone and name == "depth" else self.key(part, name)] = value
         if "linear" in self.stems and any("equal_widths" in needs_of(part) for part in self.parts):
             params["stem"] = "linear"
-        if task == "node":
-            del params["batch_size"]
+        params = {key: value for key, value in params.items() if TASK_SETTINGS.get(key, task) == task}
         return params.pop("depth"), params
 
     def network(self, dataset: Dataset, depth: int, params: Params) -> Network:

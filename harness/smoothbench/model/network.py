@@ -64,7 +64,7 @@ class Network(nn.Module):
             graph = mitigation.sample_edges(graph)
         ctx = Context(graph, epoch, self._weighers, self._messengers)
         # A graph that is too large to train on whole is evaluated whole, but layer by layer.
-        ctx.lean = self._reads_last_state and graph.num_nodes > (self.settings.batch_size or graph.num_nodes)
+        ctx.lean = self._reads_last_state and self.settings.parts > 1
         return ctx
 
     def states(self, ctx: Context) -> Sequence[Features]:

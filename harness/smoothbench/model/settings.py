@@ -18,7 +18,7 @@ PART_ENTRIES = 5_000_000
 class Settings:
     """Size and training settings. A `patience` of 0 turns early stopping off.
 
-    `batch_size` counts graphs or, on a node task, the nodes of a random part; None there is the whole graph.
+    A graph task trains on `batch_size` graphs at a time, and a node task on one of `parts` random parts of its graph.
     """
 
     hidden: Annotated[int, Ge(1), Le(65536)] = 64
@@ -27,17 +27,18 @@ class Settings:
     weight_decay: NonNegative = 5e-4
     epochs: Count = 200
     patience: Annotated[int, Ge(0)] = 0
-    batch_size: Count | None = None
+    batch_size: Count = 32
+    parts: Count = 1
 
 
+TASK_SETTINGS = {"batch_size": "graph", "parts": "node"}
+"""The settings that only one task has."""
 TASK_DEFAULTS: dict[str, dict[str, Value]] = {
     "node": {"depth": 2},
-    "graph": {"depth": 4, "hidden": 32, "weight_decay": 0.0, "epochs": 100, "batch_size": 32},
+    "graph": {"depth": 4, "hidden": 32, "weight_decay": 0.0, "epochs": 100},
 }
 
 
-def part_size(graph: Graph) -> int | None:
-    """The default `batch_size` of a node task. It depends on neither the method nor the machine."""
-    # One of k random parts has 1 / k of the nodes, and 1 / k² of the edges.
-    parts = math.ceil(max(graph.num_nodes / PART_NODES, math.sqrt(len(graph.adjacency.columns) / PART_ENTRIES)))
-    return math.ceil(graph.num_nodes / parts) if parts > 1 else None
+def default_parts(graph: Graph) -> int:
+    """The same for every method and machine. One of k parts has 1 / k of the nodes and 1 / k² of the edges."""
+    return math.ceil(max(graph.num_nodes / PART_NODES, math.sqrt(len(graph.adjacency.columns) / PART_ENTRIES)))

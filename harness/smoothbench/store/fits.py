@@ -3,14 +3,16 @@
 import json
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import version
 
-from smoothbench.store.tracking import Point, Run, Tracking
+from smoothbench.store.runs import Run
+from smoothbench.store.tracking import Point, Tracking
 from smoothbench.training import FitResult
 
 FILE = "fit.json"
+_PROBE_FIELDS = ("probes", "untrained_probes", "probe_versions")
 CURVE_POINTS = 10
 """A curve is thinned to this many metric points, since all would cost more than a small fit. FILE has all."""
 
@@ -24,44 +26,71 @@ class FitAddress:
     family: str
     key: str
 
+    @property
+    def kind(self) -> str:
+        return "trials" if self.is_trial else "fits"
+
+    @property
+    def experiment(self) -> str:
+        return f"{self.board} {self.kind}"
+
 
 class FitStore:
     def __init__(self, tracking: Tracking) -> None:
         self._tracking = tracking
         self._families: dict[tuple[str, str], dict[str, Run]] = {}
+        self._doubles: list[Run] = []
 
-    def _experiment(self, address: FitAddress) -> str:
-        kind = "trials" if address.is_trial else "fits"
-        return self._tracking.experiment(f"{address.board} {kind}", kind)
+    def prepare(self) -> None:
+        self._tracking.prepare()
 
-    def _run(self, address: FitAddress) -> Run | None:
-        experiment = self._experiment(address)
-        if (experiment, address.family) not in self._families:
-            runs = self._tracking.runs(experiment, family=address.family)
-            runs.sort(key=lambda run: run.info.status == "FINISHED")  # A success outlives any later failure.
-            self._families[experiment, address.family] = {run.data.tags["key"]: run for run in runs}
-        return self._families[experiment, address.family].get(address.key)
+    def drop_doubles(self) -> None:
+        """Of what `get` has seen. A command that was stopped while replacing a fit leaves one, as can two machines."""
+        while self._doubles:
+            self._tracking.delete(self._doubles.pop())
 
     def get(self, address: FitAddress) -> FitResult | None:
-        """What was stored under this key before the present command."""
-        record = (run := self._run(address)) and self._tracking.read(run, FILE)
+        """What was stored under this key when the command first asked for its family."""
+        if (family := (address.experiment, address.family)) not in self._families:
+            experiment = self._tracking.find(address.experiment)
+            runs = self._tracking.runs(experiment, family=address.family) if experiment else []
+            runs.sort(key=lambda run: run.status == "FINISHED")  # A success outlives any later failure.
+            latest = self._families[family] = {run.tags["key"]: run for run in runs}
+            self._doubles += [run for run in runs if run.status == "FINISHED" and run is not latest[run.tags["key"]]]
+        run = self._families[family].get(address.key)
+        return self._read(run) if run else None
+
+    def _read(self, run: Run) -> FitResult | None:
+        record = self._tracking.read(run, FILE)
         return FitResult.from_json(record["result"]) if record else None
 
     def put(self, address: FitAddress, name: str, params: Mapping[str, object], result: FitResult) -> None:
-        """Store a fit. A success replaces an earlier one, which lacked a probe; failures stay on record."""
-        earlier = self._run(address)
-        record = {"params": params, "result": asdict(result), "versions": _versions()}
-        self._tracking.write(
-            self._experiment(address),
-            name,
-            tags={"family": address.family, "key": address.key} | ({"error": result.problem} if result.problem else {}),
-            params=params,
-            metrics=_metrics(result),
-            files={FILE: json.dumps(record)},
-            failed=result.failure is not None,
-        )
-        if earlier and earlier.info.status == "FINISHED" and result.failure is None:
-            self._tracking.client.delete_run(earlier.info.run_id)
+        """Store a fit. Failures stay on record.
+
+        A success replaces any earlier one, which lacked a probe or came from a command running at the same time,
+        and keeps its other probes.
+        """
+        tracking = self._tracking
+        experiment = tracking.experiment(address.experiment, address.kind)
+        with tracking.workspace.lock:
+            runs = [] if result.failure else tracking.runs(experiment, key=address.key)
+            replaced = [run for run in runs if run.status == "FINISHED"]
+            for earlier in filter(None, map(self._read, replaced)):
+                merged = {field: getattr(earlier, field) | getattr(result, field) for field in _PROBE_FIELDS}
+                result = replace(result, **merged)
+            record = {"params": params, "result": asdict(result), "versions": _versions()}
+            tracking.write(
+                experiment,
+                name,
+                tags={"family": address.family, "key": address.key}
+                | ({"error": result.problem} if result.problem else {}),
+                params=params,
+                metrics=_metrics(result),
+                files={FILE: json.dumps(record).encode()},
+                failed=result.failure is not None,
+            )
+            for run in replaced:
+                tracking.delete(run)
 
 
 def _metrics(result: FitResult) -> Iterator[Point]:

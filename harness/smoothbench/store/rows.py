@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from smoothbench.digest import digest
 from smoothbench.errors import RequestError
-from smoothbench.report.rows import Row, mean_by_layer, row_name, settings_text, summarise
-from smoothbench.report.tables import fits_csv
-from smoothbench.store.tracking import Point, Run, Tracking
+from smoothbench.report import Row, fits_csv, mean_by_layer, row_figures, row_name, settings_text, summarise
+from smoothbench.store.formats import current_row
+from smoothbench.store.runs import Run
+from smoothbench.store.tracking import Point, Tracking
 
 FILE = "row.json"
 KIND = "leaderboard"
@@ -34,17 +35,16 @@ class RowStore:
         row = row | {"fits": [fit | {"cached": True} for fit in row["fits"]]}
         with self._tracking.workspace.lock:
             runs = self._tracking.runs(experiment, row=identity)
-            same = [run for run in runs if run.data.tags["version"] == row["version"]]
+            same = [run for run in runs if run.tags["version"] == row["version"]]
             stored = self._tracking.read(same[-1], FILE) if same else None
-            if (merged := _merged(row, stored)) != stored:
+            if (merged := _merged(row, stored and current_row(stored))) != stored:
                 self._write(experiment, identity, merged)
-                for run in same:
-                    self._mark(run, current=False)
-                    self._tracking.client.delete_run(run.info.run_id)
             else:
-                self._mark(same[-1], current=True)
+                self._mark(same.pop(), current=True)
+            for run in same:
+                self._tracking.delete(run)
             for run in runs:
-                if run.data.tags["version"] != row["version"]:
+                if run.tags["version"] != row["version"]:
                     self._mark(run, current=False)
             self._retire_other_data(experiment, row["data_version"])
 
@@ -53,11 +53,11 @@ class RowStore:
         if self._data_versions.get(experiment) != data_version:
             self._data_versions[experiment] = data_version
             for run in self._tracking.runs(experiment, current="true"):
-                self._mark(run, current=run.data.tags["data_version"] == data_version)
+                self._mark(run, current=run.tags["data_version"] == data_version)
 
     def _mark(self, run: Run, current: bool) -> None:
-        if run.data.tags["current"] != (value := str(current).lower()):
-            self._tracking.client.set_tag(run.info.run_id, "current", value)
+        if run.tags["current"] != (value := str(current).lower()):
+            self._tracking.set_tag(run, "current", value)
 
     def _write(self, experiment: str, identity: str, row: Row) -> None:
         first, *others = (fit["params"] for fit in row["fits"])
@@ -66,39 +66,50 @@ class RowStore:
             experiment,
             row_name(row),
             tags={"row": identity, "version": row["version"], "data_version": row["data_version"], "current": "true"},
-            params=shared | {field: row[field] for field in IDENTITY} | {"settings": settings_text(row)},
+            params=shared
+            | {field: row[field] for field in IDENTITY}
+            | {"settings": settings_text(row), "device": row["device"], "batching": row["batching"]},
             metrics=_metrics(row),
-            files={FILE: json.dumps(row), "fits.csv": fits_csv(row)},
+            files={FILE: json.dumps(row).encode(), "fits.csv": fits_csv(row).encode(), **row_figures(row)},
             failed=row["failed"] > 0,
         )
 
     def all(self, old_versions: bool = False) -> list[Row]:
         only = {} if old_versions else {"current": "true"}
-        boards = self._tracking.experiments(KIND)
-        runs = [run for board in boards for run in self._tracking.runs(board.experiment_id, **only)]
         # An interrupted `put` can leave two runs for one row; the later one stands.
-        latest = {(run.data.tags["row"], old_versions and run.data.tags["version"]): run for run in runs}
-        return [self._read(run) for run in latest.values()]
+        latest = {
+            (run.tags["row"], old_versions and run.tags["version"]): (board.name, run)
+            for board in self._tracking.experiments(KIND)
+            for run in self._tracking.runs(board.experiment_id, **only)
+            if "row" in run.tags
+        }
+        return [self._read(board, run) for board, run in latest.values()]
 
-    def _read(self, run: Run) -> Row:
+    def _read(self, board: str, run: Run) -> Row:
         if (row := self._tracking.read(run, FILE)) is None:
             raise RequestError(
-                f"The row '{run.info.run_name}' of {run.data.params['dataset']} has lost its {FILE} under "
-                f"{run.info.artifact_uri}. Run it again, or delete it in the MLflow UI."
+                f"The row '{run.name}' of {board} has lost its {FILE}, an artifact of the run {run.id}. "
+                "Run it again, or delete it in the MLflow UI."
             )
-        return row | {"current": run.data.tags["current"] == "true"}
+        return current_row(row) | {"current": run.tags["current"] == "true"}
 
 
 def _merged(row: Row, stored: Row | None) -> Row:
     """The new row, with any stored fits that it lacks: asking for fewer seeds must not shrink a leaderboard."""
-    fits = {(fit["split"], fit["seed"]): fit for fit in (stored or row)["fits"]}
+    # A study that lost a trial to a crash may have chosen other values than it does now.
+    chosen = {fit["split"]: fit["params"] for fit in row["fits"]}
+    fits = {
+        (fit["split"], fit["seed"]): fit for fit in (stored or row)["fits"] if fit["params"] == chosen[fit["split"]]
+    }
     for fit in row["fits"]:
         known = fits.get((fit["split"], fit["seed"]))
         if known and known["key"] == fit["key"] and known["test"] is not None:
-            fit = known if fit["test"] is None else fit | {"probes": known["probes"] | fit["probes"]}
+            probes = {field: known[field] | fit[field] for field in ("probes", "untrained_probes")}
+            fit = known if fit["test"] is None else fit | probes
         fits[fit["split"], fit["seed"]] = fit
     ordered = [fit for _, fit in sorted(fits.items())]
-    return row | summarise(ordered) | {"fits": ordered}
+    command = stored["command"] if stored and len(ordered) > len(row["fits"]) else row["command"]
+    return row | summarise(ordered) | {"command": command, "fits": ordered}
 
 
 def _metrics(row: Row) -> Iterator[Point]:

@@ -1,5 +1,6 @@
 """The MLflow UI on a workspace."""
 
+import json
 import os
 import socket
 import subprocess
@@ -13,11 +14,13 @@ from urllib.parse import quote, urlencode
 import psutil
 
 from smoothbench.errors import RequestError
-from smoothbench.store.rows import KIND
+from smoothbench.store.rows import KIND, SUMMARY
 from smoothbench.store.tracking import Tracking
 
 HOST = "127.0.0.1"
 START_SECONDS = 120
+ORDER = {"searchFilter": "tags.current = 'true'", "orderByKey": "metrics.`test_mean`", "orderByAsc": False}
+COLUMNS = [f"metrics.`{name}`" for name in SUMMARY]
 
 
 @contextmanager
@@ -35,8 +38,8 @@ def serving(tracking: Tracking, port: int) -> Iterator[subprocess.Popen[bytes]]:
         "--host", HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning",
     ]  # fmt: skip
     # The job runner, which only MLflow's GenAI features use, would start a dozen more processes.
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    server = subprocess.Popen(command, env=environment, cwd=tracking.workspace.folder, stdout=sys.__stderr__)
+    environment = {"PYTHONWARNINGS": "ignore", **os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    server = subprocess.Popen(command, env=environment, cwd=tracking.workspace.folder, stdout=subprocess.DEVNULL)
     try:
         _await_answer(server, port)
         yield server
@@ -45,29 +48,34 @@ def serving(tracking: Tracking, port: int) -> Iterator[subprocess.Popen[bytes]]:
 
 
 def links(tracking: Tracking, port: int) -> dict[str, str]:
-    """For each leaderboard, the address of its current rows, best first."""
-    view = {
-        "workflowType": "machine_learning",
-        "searchFilter": "tags.current = 'true'",
-        "orderByKey": "metrics.`test_mean`",
-        "orderByAsc": "false",
-        "selectedColumns": ",".join(
-            f"metrics.`{name}`" for name in ("test_mean", "test_std", "val_mean", "n", "failed")
-        ),
-    }
-    return {
-        board.name: f"http://{HOST}:{port}/#/experiments/{board.experiment_id}/runs?{urlencode(view, quote_via=quote)}"
-        for board in sorted(tracking.experiments(KIND), key=lambda board: board.name.lower())
-    }
+    """For each leaderboard, the address of its current rows, best first. The server must be running."""
+    found = {}
+    for board in sorted(tracking.experiments(KIND), key=lambda board: board.name.lower()):
+        # An address can filter and sort, but only a saved view can choose the columns.
+        view = json.dumps(ORDER | {"selectedColumns": COLUMNS})
+        tag = {"experiment_id": board.experiment_id, "key": f"mlflow.sharedViewState.{KIND}", "value": view}
+        is_saved = _accepts(port, "/api/2.0/mlflow/experiments/set-experiment-tag", tag)
+        query = {"viewStateShareKey": KIND} if is_saved else ORDER | {"orderByAsc": "false"}
+        text = urlencode({"workflowType": "machine_learning", **query}, quote_via=quote)
+        found[board.name] = f"http://{HOST}:{port}/#/experiments/{board.experiment_id}/runs?{text}"
+    return found
+
+
+def _accepts(port: int, path: str, body: dict[str, str] | None = None) -> bool:
+    with suppress(OSError), closing(HTTPConnection(HOST, port, timeout=30)) as connection:
+        if body is None:
+            connection.request("GET", path)
+        else:
+            connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+        return connection.getresponse().status == 200
+    return False
 
 
 def _await_answer(server: subprocess.Popen[bytes], port: int) -> None:
     deadline = time.monotonic() + START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), closing(HTTPConnection(HOST, port, timeout=5)) as connection:
-            connection.request("GET", "/health")
-            if connection.getresponse().status == 200:
-                return
+        if _accepts(port, "/health"):
+            return
         time.sleep(0.1)
     raise RequestError("The MLflow server did not start; its own messages are above.")
 

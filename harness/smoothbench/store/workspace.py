@@ -2,7 +2,7 @@
 
 import json
 import os
-import tempfile
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from smoothbench.errors import RequestError
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_FOLDER = "smoothbench-results"
 
 
@@ -53,7 +53,7 @@ class Workspace:
             version, artifacts = manifest["format"], manifest["artifacts"]
         except (ValueError, KeyError, TypeError) as error:
             raise RequestError(f"{self._manifest} is not the manifest of a smoothbench workspace.") from error
-        if version != FORMAT:
+        if version not in range(1, FORMAT + 1):
             raise RequestError(f"{self.folder} has workspace format {version}. Upgrade smoothbench to open it.")
         return artifacts
 
@@ -67,9 +67,12 @@ class Workspace:
         path = self.folder / name
         with self.lock:
             if not path.exists():
-                with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-                    initialise(_address(Path(scratch, name)))
-                    Path(scratch, name).replace(path)
+                scratch = self.folder / f"{name}.partial"
+                shutil.rmtree(scratch, ignore_errors=True)  # Left by a command that was killed here.
+                scratch.mkdir()
+                initialise(_address(scratch / name))
+                (scratch / name).replace(path)
+                shutil.rmtree(scratch)
         return _address(path)
 
 

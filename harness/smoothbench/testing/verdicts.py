@@ -59,7 +59,7 @@ def check_method(given: Any, registry: Registry) -> Verdicts:
 
     verdicts = Verdicts()
     for task in tasks:
-        row = plan(Request([ordinary(task)], [items], [DEPTH], params=SMALL, probes=[]), registry, DataFiles())[-1]
+        row = plan([Request([ordinary(task)], [items], [DEPTH], params=SMALL, probes=[])], registry, DataFiles())[-1]
         for check, fault in _faults(Subject(row.method, row.params, row.dataset)):
             if fault and exemptions.get(check):
                 verdicts.append(Verdict(check, task, "exempt", exemptions[check]))

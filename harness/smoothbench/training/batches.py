@@ -8,6 +8,7 @@ from torch import Tensor
 
 from smoothbench.data.dataset import Task
 from smoothbench.graph import Graph
+from smoothbench.model import Settings
 
 EVALUATION_NODES = 4096
 """About how many nodes an evaluation batch holds: few enough to stay in the processor's cache."""
@@ -26,16 +27,16 @@ class Batch:
 
 
 def training_batches(
-    task: Task, graph: Graph, items: Tensor, labels: Tensor, size: int | None, order: torch.Generator
+    task: Task, graph: Graph, items: Tensor, labels: Tensor, settings: Settings, order: torch.Generator
 ) -> Iterator[Batch]:
     """One epoch: shuffled mini-batches of graphs; or on a node task the whole graph, or random parts of it."""
     if task == "graph":
-        for picks in torch.randperm(len(items), generator=order).split(size or len(items)):
+        for picks in torch.randperm(len(items), generator=order).split(settings.batch_size):
             yield Batch(graph.select(items.index_select(0, picks)), None, labels.index_select(0, picks))
-    elif size is None or size >= graph.num_nodes:
+    elif settings.parts == 1:
         yield Batch(graph, items, labels)
     else:
-        yield from _random_parts(graph, items, labels, -(-graph.num_nodes // size), order)
+        yield from _random_parts(graph, items, labels, settings.parts, order)
 
 
 def _random_parts(graph: Graph, items: Tensor, labels: Tensor, count: int, order: torch.Generator) -> Iterator[Batch]:

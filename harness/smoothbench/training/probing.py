@@ -126,8 +126,8 @@ def _attempt(series: Series) -> Iterator[None]:
 def _gradient_batch(trainer: Trainer, dataset: Dataset, split: Split) -> Batch:
     """A fixed training batch: a sample of the graphs; or on a node task the whole graph, or one part of it."""
     items = split.train if dataset.task == "node" else _sample(trainer.graph, split.train)
-    size, order = trainer.settings.batch_size if dataset.task == "node" else None, torch.Generator().manual_seed(0)
-    return next(training_batches(dataset.task, trainer.graph, items, dataset.labels[items], size, order))
+    settings, order = replace(trainer.settings, batch_size=len(items)), torch.Generator().manual_seed(0)
+    return next(training_batches(dataset.task, trainer.graph, items, dataset.labels[items], settings, order))
 
 
 def _probe_gradients(trainer: Trainer, batch: Batch, found: list[Series]) -> None:

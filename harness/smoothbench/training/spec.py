@@ -13,8 +13,10 @@ from smoothbench.data import Split
 from smoothbench.model import Probe
 from smoothbench.model.method import Method, Params
 
-NUMERICS_VERSION = 1
+NUMERICS_VERSION = 2
 """Part of every fit's key. Raise it with any change to the core that moves a score; a golden test notices."""
+
+Bars = tuple[tuple[int, float], ...]
 
 _FRAMEWORK = (f"{Path(__file__).parents[1]}{os.sep}", f"{Path(torch.__file__).parent}{os.sep}")
 
@@ -36,7 +38,7 @@ class FitSpec:
     seed: int
     probes: Mapping[type[Probe], str] = field(default_factory=dict)
     test: bool = True
-    bars: tuple[tuple[int, float], ...] = ()
+    bars: Bars = ()
     device: str = "cpu"
 
 

@@ -64,7 +64,7 @@ class Trainer:
 
     def batches(self) -> Iterator[Batch]:
         """One epoch of training batches."""
-        return training_batches(self._task, self.graph, *self._train, self.settings.batch_size, self._order)
+        return training_batches(self._task, self.graph, *self._train, self.settings, self._order)
 
     def loss(self, batch: Batch, watch: Callable[[Features], None] | None = None) -> Tensor:
         """The cross-entropy, plus the parts' extra losses. `watch` is shown each state."""

@@ -27,6 +27,7 @@ class CSF(sb.LayeredBackbone):
         "Alleviating the Over-smoothing Problem, WWW 2024"
     )
     tasks = ("node",)
+    whole_graph = True
     defaults = {"hidden": 16, "lr": 0.1, "epochs": 150}
     space = {"r": sb.Float(0.0, 1.0), "lr": sb.Float(0.01, 0.2, log=True)}
     provides = ("structure",)

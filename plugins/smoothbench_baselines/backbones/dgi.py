@@ -21,6 +21,7 @@ class DGI(sb.Backbone):
     name = "dgi"
     paper = "Veličković et al., Deep Graph Infomax, ICLR 2019"
     tasks = ("node",)
+    whole_graph = True
     defaults = {
         "depth": 1, "hidden": 512, "dropout": 0.0, "lr": 0.001, "weight_decay": 0.0, "epochs": 1000, "patience": 20,
     }  # fmt: skip

@@ -21,6 +21,7 @@ class FAGCN(LinearPropagation):
         "PubMed": _citations,
     }
     space = {"eps": sb.Float(0.1, 1.0)}
+    reads_weights = False
 
     def __init__(self, eps: sb.Positive = 0.3) -> None:
         super().__init__()

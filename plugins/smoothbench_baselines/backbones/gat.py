@@ -22,6 +22,7 @@ class GAT(sb.LayeredBackbone):
     space = {"heads": sb.Choice(1, 2, 4, 8)}
     provides = ("edges", "messages")
     sparse_input = True
+    reads_weights = False
 
     def __init__(self, heads: sb.Count = 8, output_heads: sb.Count = 1) -> None:
         super().__init__()

@@ -37,6 +37,7 @@ class GRAND(LinearPropagation):
         },
     }  # fmt: skip
     space = {"step": sb.Float(0.25, 1.0), "input_dropout": sb.Float(0.0, 0.8)}
+    reads_weights = False
 
     def __init__(
         self,

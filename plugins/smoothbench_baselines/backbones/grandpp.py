@@ -28,6 +28,6 @@ class GRANDpp(GRAND):
         """The source has no weight of its own."""
 
     def start(self, h: Tensor, ctx: sb.Context) -> tuple[Tensor, Tensor]:
-        mask = (ctx.graph.node_data["train_label"] >= 0).unsqueeze(1)
+        mask = (ctx.graph.node_data["train_label"].view(len(h), -1) >= 0).any(1, keepdim=True)
         source = (h - (h * mask).sum(0) / mask.sum().clamp(min=1)) * (self.source * mask)
         return h + source, source

@@ -20,6 +20,8 @@ class LabelPropagation(sb.Backbone):
     training_space = {}
     provides = ("structure",)
     propagates_logits = True
+    multi_label = False
+    whole_graph = True
 
     def __init__(self, alpha: sb.Share = 0.9) -> None:
         super().__init__()

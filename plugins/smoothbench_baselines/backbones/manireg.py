@@ -19,6 +19,7 @@ class ManiReg(MLP):
     tasks = ("node",)
     space = {"strength": sb.Float(1e-3, 10.0, log=True)}
     provides = ("edges",)
+    reads_weights = False
 
     def __init__(self, strength: sb.NonNegative = 1.0) -> None:
         super().__init__()
