@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
@@ -100,12 +101,14 @@ def test_the_report_shows_the_rows_in_order_sorts_them_and_asks_for_nothing(fold
     assert events == [page.url]
 
 
-def test_the_mlflow_link_opens_the_current_rows_best_first_with_their_scores_and_plots(folder, page):
+def test_the_mlflow_link_opens_the_current_rows_best_first_with_their_scores_and_plots(folder, page, monkeypatch):
+    monkeypatch.delenv("MLFLOW_DISABLE_TELEMETRY")
     tracking = Tracking(Workspace(folder))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     page.route(lambda url: not url.startswith(f"http://127.0.0.1:{port}/"), lambda route: route.abort())
-    with serving(tracking, port):
+    with serving(tracking, port) as server:
+        assert psutil.Process(server.pid).environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
         page.goto(links(tracking, port)[board_name(AWKWARD, "standard")])
         names = page.locator(".ag-row a[href*='/runs/']")
         expect(names).to_have_count(len(ROWS), timeout=60_000)

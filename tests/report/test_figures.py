@@ -11,9 +11,9 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 
-from report.made_up import AWKWARD, STUDY, around, row
+from report.made_up import AWKWARD, STUDY, around, on_one_split, row
 from smoothbench import RequestError
-from smoothbench.report import Selection, row_figures, write_report
+from smoothbench.report import Selection, compared, row_figures, write_report
 from smoothbench.report.exhibits import layout
 from smoothbench.report.figures import board_drawings, row_drawings
 
@@ -111,6 +111,15 @@ def test_each_figure_is_written_as_pdf_and_svg_with_names_as_text_and_optimism_m
     assert all((tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF") for name in svgs)
     expected = {AWKWARD, "../$up$, standard protocol", "Optimistic: chosen on the test data"}
     assert expected < set(svgs["up-standard-depth"])
+
+
+def test_rows_that_lost_their_resamples_keep_their_verdicts_and_get_no_best_depth(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [on_one_split("a", random.random((5, 200)) < p, depth=depth) for depth, p in ((2, 0.9), (8, 0.4))]
+    for given, has_best_depth in ((rows, True), (compared(rows), False)):
+        write_report(given, tmp_path / "r.html")
+        page = (tmp_path / "r.html").read_text(encoding="utf-8")
+        assert (" worse</td>" in page, ">n/a" in page, "at the best depth" in page) == (True, False, has_best_depth)
 
 
 def test_a_page_that_cannot_be_written_is_a_bad_request_and_leaves_nothing(tmp_path):

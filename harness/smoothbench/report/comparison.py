@@ -13,7 +13,7 @@ def compared(rows: Iterable[Row]) -> list[Row]:
     Each correction is over the rows given. Rows that have been through here already come back as they are.
     """
     rows = list(rows)
-    if all("vs_best" in row for row in rows):
+    if is_compared(rows):
         return rows
     rows = [dict(row) for row in rows]
     for board in boards(rows):
@@ -29,6 +29,10 @@ def compared(rows: Iterable[Row]) -> list[Row]:
         for fit in row["fits"]:
             fit.pop("resampled", None)
     return rows
+
+
+def is_compared(rows: Iterable[Row]) -> bool:
+    return all("vs_best" in row for row in rows)
 
 
 def _obstacle(row: Row) -> str | None:

@@ -19,7 +19,8 @@ GREY = "#b8bcc2"
 STYLE: dict[Any, Any] = {
     "font.size": 8.5, "axes.titlesize": 9.5, "axes.titley": 1.0, "axes.spines.top": False, "axes.spines.right": False,
     "axes.edgecolor": "#555555", "axes.linewidth": 0.7, "axes.formatter.useoffset": False, "lines.linewidth": 1.4,
-    "lines.markersize": 4, "legend.frameon": False, "svg.fonttype": "none", "svg.hashsalt": "smoothbench",
+    "lines.markersize": 4, "legend.frameon": False, "legend.handlelength": 1.6, "legend.columnspacing": 1.2,
+    "svg.fonttype": "none", "svg.hashsalt": "smoothbench",
     "text.parse_math": False,  # Names may hold dollar signs.
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
 }  # fmt: skip
@@ -71,7 +72,7 @@ class Drawing:
         columns = ceil(len(self.panels) / rows)
         across, down = self.left + self.size[0] + RIGHT, ABOVE + self.size[1] + BELOW
         labels = [textwrap.shorten(label, 90, placeholder="…") for label in self.legend]
-        entry = 0.7 + CHARACTER * max(map(len, labels), default=0)
+        entry = 0.45 + CHARACTER * max(map(len, labels), default=0)
         width = max(columns * across, entry, CHARACTER * len(self.warning))
         legend_columns = max(1, int(width / entry))
         top = LINE * bool(self.warning)

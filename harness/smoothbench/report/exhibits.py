@@ -17,8 +17,8 @@ LAYOUT_STEPS = 100
 
 def exhibit_drawing(name: str, caption: str, exhibit: Row) -> Drawing:
     if exhibit["kind"] == "graph":
-        legend = {"marked": Look(COLOURS[1], "o", "")} if exhibit["marked"] else {}
-        return Drawing(name, caption, [partial(_graph, exhibit)], legend, size=(3.6, 2.7), left=0.15)
+        caption += ". The marked nodes are ringed." if exhibit["marked"] else ""
+        return Drawing(name, caption, [partial(_graph, exhibit)], size=(3.6, 2.7), left=0.15)
     names = dict.fromkeys(line for lines in exhibit["panels"].values() for line in lines)
     looks = {line: Look.number(place) for place, line in enumerate(names)}
     drawn = [

@@ -9,6 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from smoothbench.errors import RequestError
+from smoothbench.report.comparison import is_compared
 from smoothbench.report.ranks import mean_ranks
 from smoothbench.report.rows import Row, boards, row_name
 from smoothbench.report.selection import Selection
@@ -21,7 +22,7 @@ def write_report(
 ) -> None:
     """Write the page and, with `figures`, each of its figures as PDF and SVG in that folder.
 
-    The rows should be as stored, not compared: the interval of a best depth needs their `resampled`.
+    Rows that were compared already have lost their `resampled`, so on one split they get no table of best depths.
     """
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -30,7 +31,7 @@ def write_report(
     if not shown:
         raise RequestError("There are no rows to report. Run something first.")
     sections = [
-        _section(board, at_best_depth) | {"figures": drawn}
+        _section(board, at_best_depth, were_raw=not is_compared(rows)) | {"figures": drawn}
         for board, drawn in zip(boards(shown), _figures(boards(shown), figures), strict=True)
     ]
     entries = mean_ranks(at_best_depth if any(section["best_depth"] for section in sections) else shown)
@@ -49,17 +50,18 @@ def write_report(
     _write(out, page.encode())
 
 
-def _section(board: Sequence[Row], at_best_depth: Sequence[Row]) -> Row:
+def _section(board: Sequence[Row], at_best_depth: Sequence[Row], were_raw: bool) -> Row:
     first = board[0]
     own = [row for row in at_best_depth if (row["dataset"], row["protocol"]) == (first["dataset"], first["protocol"])]
     has_depths = len(set(map(recipe, board))) < len(board)
+    has_resamples = were_raw or first["num_splits"] > 1
     return {
         "dataset": first["dataset"],
         "protocol": protocol_name(first),
         "optimistic": first["optimistic"],
         "paragraph": " ".join(_protocol(board)),
         "leaderboard": leaderboard_sheet(board),
-        "best_depth": leaderboard_sheet(own) if own and has_depths else None,
+        "best_depth": leaderboard_sheet(own) if own and has_depths and has_resamples else None,
         "undrawn": sum(bool(flaws(row)) for row in board),
         "commands": [(row_name(row), row["command"]) for row in board],
     }
@@ -75,7 +77,7 @@ def _protocol(board: Sequence[Row]) -> Iterator[str]:
     if len(budgets) > 1:
         yield f"Tuning budgets differ between the rows ({'; '.join(map(str, budgets))})."
     else:
-        yield f"Each method had {budgets[0]} at each depth."
+        yield f"Each method had {budgets[0]} at each depth." if budgets[0].trials else "No row was tuned."
     if first["num_splits"] > 1:
         yield "Seeds are averaged within a split; intervals and paired tests use Nadeau and Bengio's corrected t."
     else:

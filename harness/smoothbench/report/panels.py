@@ -15,7 +15,7 @@ from smoothbench.report.rows import Row, grouped
 
 Layers = Mapping[int, Sequence[float]]
 """At each layer, a value from each fit."""
-LOG_RATIO = 300
+LOG_RATIO = 100
 MAX_MARKERS = 12
 
 
@@ -36,7 +36,7 @@ def scale(axes: Axes, which: Literal["x", "y"], values: Iterable[float]) -> None
         axis.set_major_locator(LogLocator(numticks=5))
         axis.set_minor_locator(NullLocator())
     else:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5 if which == "y" else 4, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}".replace("e-0", "e-").replace("e+0", "e")))
 
 
@@ -48,7 +48,9 @@ def bands(title: str, x: str, y: str, lines: Sequence[tuple[Look, Layers]], axes
         mean, low, high = ([reduce(layers[place]) for place in places] for reduce in (fmean, min, max))
         style = look.line | {"marker": look.marker or ("." if len(places) == 1 else "")}
         axes.plot(places, mean, markevery=1 + len(places) // MAX_MARKERS, markersize=3, **style)
-        if low != high:
+        if len(places) == 1:
+            axes.vlines(places, low, high, color=look.colour, alpha=0.16, linewidth=8)
+        elif low != high:
             axes.fill_between(places, low, high, color=look.colour, alpha=0.16, linewidth=0)
         means += mean
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1))

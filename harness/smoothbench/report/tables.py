@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 
@@ -57,8 +56,9 @@ def _render(
     format: str, data: Sequence[Row], fields: Sequence[str], records: Iterable[Row], sheets: Iterable[Sheet]
 ) -> str:
     if format == "json":
-        # One line each: indenting turns off the fast encoder, and costs seconds on a large workspace.
-        return "[" + ",".join(f"\n{json.dumps(item, allow_nan=False)}" for item in data) + "\n]"
+        from pydantic_core import to_json  # The standard encoder takes seconds over a large workspace's probes.
+
+        return to_json(list(data), indent=2, inf_nan_mode="null").decode()
     if format == "csv":
         return _csv(fields, records)
     return "\n\n".join(map(_LAYOUTS[format], sheets))

@@ -19,8 +19,15 @@ from smoothbench.store.tracking import Tracking
 
 HOST = "127.0.0.1"
 START_SECONDS = 120
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 ORDER = {"searchFilter": "tags.current = 'true'", "orderByKey": "metrics.`test_mean`", "orderByAsc": False}
 COLUMNS = [f"metrics.`{name}`" for name in SUMMARY]
+CHECKBOX, RUN_NAME = "1", "attributes.`Run Name`"
+VIEW = ORDER | {
+    "selectedColumns": COLUMNS,
+    "columnOrder": [CHECKBOX, RUN_NAME, *COLUMNS],
+    "columnWidths": {RUN_NAME: 330},
+}
 
 
 @contextmanager
@@ -38,7 +45,7 @@ def serving(tracking: Tracking, port: int) -> Iterator[subprocess.Popen[bytes]]:
         "--host", HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--log-level warning",
     ]  # fmt: skip
     # The job runner, which only MLflow's GenAI features use, would start a dozen more processes.
-    environment = {"PYTHONWARNINGS": "ignore", **os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = {"PYTHONWARNINGS": "ignore", **os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"} | OFFLINE
     server = subprocess.Popen(command, env=environment, cwd=tracking.workspace.folder, stdout=subprocess.DEVNULL)
     try:
         _await_answer(server, port)
@@ -52,8 +59,7 @@ def links(tracking: Tracking, port: int) -> dict[str, str]:
     found = {}
     for board in sorted(tracking.experiments(KIND), key=lambda board: board.name.lower()):
         # An address can filter and sort, but only a saved view can choose the columns.
-        view = json.dumps(ORDER | {"selectedColumns": COLUMNS})
-        tag = {"experiment_id": board.experiment_id, "key": f"mlflow.sharedViewState.{KIND}", "value": view}
+        tag = {"experiment_id": board.experiment_id, "key": f"mlflow.sharedViewState.{KIND}", "value": json.dumps(VIEW)}
         is_saved = _accepts(port, "/api/2.0/mlflow/experiments/set-experiment-tag", tag)
         query = {"viewStateShareKey": KIND} if is_saved else ORDER | {"orderByAsc": "false"}
         text = urlencode({"workflowType": "machine_learning", **query}, quote_via=quote)
