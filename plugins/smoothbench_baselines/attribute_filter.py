@@ -38,7 +38,7 @@ def sparse_filter(columns: Tensor, similar: Tensor, gamma: float) -> Operator:
     n, sums = len(columns), 1 + similar.sum(1, keepdim=True)
     diagonal = 1 + gamma + 1 / sums
     weights = similar / sums / diagonal
-    rows = torch.arange(n).repeat_interleave(columns.shape[1])
+    rows = torch.arange(n, device=columns.device).repeat_interleave(columns.shape[1])
     others = sb.SparseMatrix.from_entries(rows, columns.flatten(), weights.flatten(), (n, n))
     steps = math.ceil(math.log(TOLERANCE) / math.log(max(float(weights.sum(1).max()), TOLERANCE)))
 

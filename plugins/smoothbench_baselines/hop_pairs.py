@@ -33,6 +33,7 @@ def most_pairs(graph: sb.Graph, hops: int) -> int:
 def _twice_as_far(matrix: sb.SparseMatrix) -> sb.SparseMatrix:
     from scipy.sparse import csr_array
 
+    matrix = matrix.to("cpu")
     reach = csr_array((matrix.values.numpy() != 0, matrix.columns.numpy(), matrix.indptr.numpy()), matrix.shape)
     rows, columns = (torch.from_numpy(axis).long() for axis in (reach @ reach).nonzero())
     return sb.SparseMatrix.from_entries(rows, columns, torch.ones(len(rows)), matrix.shape).normalized()

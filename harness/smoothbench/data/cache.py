@@ -15,6 +15,7 @@ from filelock import FileLock
 from smoothbench.digest import digest
 from smoothbench.fingerprint import fingerprint
 from smoothbench.graph import Graph
+from smoothbench.graph.randomness import seeded
 
 T = TypeVar("T")
 
@@ -27,12 +28,12 @@ def cache_folder() -> Path:
 def cached(function: Callable[..., T], graph: Graph, **arguments: Any) -> T:
     """`function(graph, **arguments)`, computed again only when the graph, an argument or the source changes.
 
-    The function gets the graph's edges and features, without its `node_data`. It returns tensors, numbers,
-    or lists and dicts of them. The arguments are numbers or text.
+    The function gets the graph's edges and features, on the CPU and without its `node_data`. It returns tensors,
+    numbers, or lists and dicts of them. The arguments are numbers or text.
     """
     if inspect.ismethod(function):
         raise TypeError("sb.cached cannot see what a method reads from `self`. Pass a function, and keywords.")
-    bare = graph.without_node_data()
+    bare = graph.without_node_data().to("cpu")
     return remembered(digest(fingerprint(function), bare.digest, arguments), lambda: function(bare, **arguments))
 
 
@@ -49,8 +50,7 @@ def remembered(key: str, compute: Callable[[], T]) -> T:
             if is_intact:
                 return torch.load(path, weights_only=True)
         # A hit draws no random numbers, so a miss must neither depend on the fit's stream nor move it.
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
+        with seeded(0):
             value = compute()
         with suppress(OSError, RuntimeError):
             torch.save(value, path.with_suffix(".partial"))

@@ -1,10 +1,9 @@
 """Refuses a row that no fit could run."""
 
-import torch
-
 from smoothbench.errors import RequestError
 from smoothbench.experiment.memory import check_memory
 from smoothbench.experiment.row_plan import RowPlan
+from smoothbench.graph.randomness import seeded
 from smoothbench.workers.transport import dumps
 
 
@@ -42,7 +41,7 @@ def _build(row: RowPlan) -> None:
     except Exception as error:
         raise ValueError(f"its code cannot be sent to a worker ({error})") from error
     try:
-        with torch.random.fork_rng(devices=[]):
+        with seeded(0):
             row.method.network(row.dataset, row.depth, row.params)
     except ValueError:
         raise

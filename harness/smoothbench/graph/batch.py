@@ -148,6 +148,12 @@ class Graph:
         node_data = {name: rows.clone() for name, rows in self.node_data.items()}
         return Graph(self.adjacency.clone(), self.features.clone(), self.sizes.clone(), node_data)
 
+    def to(self, device: torch.device | str) -> "Graph":
+        if self.sizes.device == torch.device(device):
+            return self
+        node_data = {name: rows.to(device) for name, rows in self.node_data.items()}
+        return Graph(self.adjacency.to(device), self.features.to(device), self.sizes.to(device), node_data)
+
     def operator(self, recipe: Recipe) -> SparseMatrix:
         """`recipe(graph)`, computed once per dataset; a mini-batch cuts out its own blocks.
 
@@ -155,7 +161,7 @@ class Graph:
         """
         if recipe not in self._operators:
             if self._cut_from is None:
-                self._operators[recipe] = recipe(self.without_node_data())
+                self._operators[recipe] = recipe(self.without_node_data()).to(self.sizes.device)
             else:
                 whole, nodes = self._cut_from
                 self._operators[recipe] = whole.operator(recipe).take_blocks(nodes)

@@ -15,12 +15,13 @@ Array = NDArray[Any]
 def kernel(loop: Callable[..., None]) -> Callable[..., None]:
     """Compile a loop over arrays with numba, on first use, and let it take CPU tensors.
 
-    The loop writes its results into arguments that the caller allocates.
+    The loop writes its results into arguments that the caller allocates. A tensor on a GPU is refused, so use it in
+    `prepare`, or keep a torch expression beside it.
     """
 
     @wraps(loop)
     def call(*args: Any) -> None:
-        _compiled(loop)(*[arg.numpy(force=True) if isinstance(arg, Tensor) else arg for arg in args])
+        _compiled(loop)(*[arg.detach().numpy() if isinstance(arg, Tensor) else arg for arg in args])
 
     return call
 

@@ -18,6 +18,9 @@ def offsets(lengths: Tensor) -> Tensor:
 
 def ranges(starts: Tensor, lengths: Tensor) -> Tensor:
     """The ranges [start, start + length), one after another."""
+    if not starts.is_cpu:
+        shifts = (starts - offsets(lengths)[:-1]).repeat_interleave(lengths)
+        return shifts + torch.arange(len(shifts), device=starts.device)
     out = starts.new_empty(int(lengths.sum()))
     kernels.ranges(starts, lengths, out)
     return out
@@ -44,8 +47,10 @@ class Pattern:
         """The transposed pattern, and for each of its entries the position of the same entry here."""
         height, width = self.shape
         indptr = offsets(torch.bincount(self.columns, minlength=width))
-        order = torch.empty_like(self.columns)
-        kernels.counting_order(self.columns, indptr, order)
+        if self.columns.is_cpu:
+            kernels.counting_order(self.columns, indptr, order := torch.empty_like(self.columns))
+        else:
+            order = self.columns.argsort(stable=True)
         return Pattern(indptr, self.rows.index_select(0, order), height), order
 
     def filtered(self, keep: Tensor) -> "Pattern":
@@ -59,6 +64,10 @@ class Pattern:
 
     def take_blocks(self, rows: Tensor) -> tuple["Pattern", Tensor]:
         """The diagonal blocks that consist of these rows, and the positions here of their entries."""
+        if not rows.is_cpu:
+            taken, entries = self.take_rows(rows)
+            moves = torch.arange(len(rows), device=rows.device) - rows
+            return Pattern(taken.indptr, taken.columns + moves[taken.rows], len(rows)), entries
         indptr = offsets(self.lengths.index_select(0, rows))
         entries, columns = indptr.new_empty((2, int(indptr[-1])))
         kernels.cut_blocks(self.indptr, self.columns, rows, indptr, entries, columns)
@@ -70,11 +79,19 @@ class Pattern:
         place = nodes.new_full((self.shape[0],), -1, dtype=torch.int32)  # Narrow, since it is read at random.
         place[nodes] = torch.arange(len(nodes), dtype=torch.int32, device=nodes.device)
         for rows in parts:
-            indptr = rows.new_zeros(len(rows) + 1)
-            entries, columns = rows.new_empty((2, int(self.lengths[rows].sum()) + 1))
-            kernels.cut_induced(self.indptr, self.columns, rows, place, start, indptr, entries, columns)
-            yield Pattern(indptr, columns[: indptr[-1]].clone(), len(rows)), entries[: indptr[-1]]
+            yield self._among(rows, place, start)
             start += len(rows)
+
+    def _among(self, rows: Tensor, place: Tensor, start: int) -> tuple["Pattern", Tensor]:
+        if not rows.is_cpu:
+            taken, entries = self.take_rows(rows)
+            local = place[taken.columns].long() - start
+            keep = (local >= 0) & (local < len(rows))
+            return Pattern(taken.indptr, local, len(rows)).filtered(keep), entries[keep]
+        indptr = rows.new_zeros(len(rows) + 1)
+        entries, columns = rows.new_empty((2, int(self.lengths[rows].sum()) + 1))
+        kernels.cut_induced(self.indptr, self.columns, rows, place, start, indptr, entries, columns)
+        return Pattern(indptr, columns[: indptr[-1]].clone(), len(rows)), entries[: indptr[-1]]
 
     @cached_property
     def with_diagonal(self) -> tuple["Pattern", Tensor]:

@@ -77,6 +77,12 @@ class SparseMatrix:
         pattern = Pattern(self.indptr.clone(), self.columns.clone(), self.shape[1])
         return SparseMatrix(pattern, self.values.clone(), self.symmetric)
 
+    def to(self, device: torch.device | str) -> "SparseMatrix":
+        if self.values.device == torch.device(device):
+            return self
+        pattern = Pattern(self.indptr.to(device), self.columns.to(device), self.shape[1])
+        return SparseMatrix(pattern, self.values.to(device), self.symmetric)
+
     def with_values(self, values: Tensor) -> "SparseMatrix":
         """The same entries with other values."""
         return SparseMatrix(self.pattern, values)

@@ -56,7 +56,10 @@ class Part(Component):
         """Create the weights. Raise `ValueError` to refuse the layout before any training."""
 
     def prepare(self, graph: Graph) -> Graph:
-        """Preprocess the whole dataset before a fit, with `graph.replace`. Put slow work in `sb.cached`."""
+        """Preprocess the whole dataset before a fit, with `graph.replace`. Put slow work in `sb.cached`.
+
+        It runs on the CPU. The graph that it returns, and any buffers, are then moved to the fit's device.
+        """
         return graph
 
     def readout(self, states: Sequence[Tensor], ctx: Context) -> Tensor:

@@ -17,6 +17,7 @@ def graph_exhibit(title: str, graph: Graph, marked: Tensor, values: Tensor | Non
 
     Of a graph of over 200 nodes, it shows the 200 around the first marked one.
     """
+    graph, marked = graph.to("cpu"), marked.cpu()
     nodes = torch.arange(int(graph.sizes[0]))
     if len(nodes) > MAX_NODES:
         nodes = _around(int(marked[: len(nodes)].int().argmax()), graph)

@@ -9,6 +9,7 @@ import torch
 
 from smoothbench.data import Dataset
 from smoothbench.errors import RequestError, unknown
+from smoothbench.graph.randomness import seeded
 from smoothbench.model.backbone import Backbone, LayeredBackbone
 from smoothbench.model.combination import check_combination, needs_of
 from smoothbench.model.component import Part
@@ -104,8 +105,7 @@ class Method:
             stem=stem,
         )
         check_combination(self, layout)
-        with torch.random.fork_rng(devices=[]):  # Weights made in a constructor must not move the backbone's.
-            torch.manual_seed(torch.initial_seed() + 1)
+        with seeded(torch.initial_seed() + 1):  # Weights made in a constructor must not move the backbone's.
             mitigations = [part(**_own(part, params)) for part in self.mitigations]
         return Network(self.backbone(**_own(self.backbone, params)), mitigations, layout, settings)
 

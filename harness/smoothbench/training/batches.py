@@ -31,7 +31,7 @@ def training_batches(
 ) -> Iterator[Batch]:
     """One epoch: shuffled mini-batches of graphs; or on a node task the whole graph, or random parts of it."""
     if task == "graph":
-        for picks in torch.randperm(len(items), generator=order).split(settings.batch_size):
+        for picks in torch.randperm(len(items), generator=order).to(items.device).split(settings.batch_size):
             yield Batch(graph.select(items.index_select(0, picks)), None, labels.index_select(0, picks))
     elif settings.parts == 1:
         yield Batch(graph, items, labels)
@@ -41,8 +41,11 @@ def training_batches(
 
 def _random_parts(graph: Graph, items: Tensor, labels: Tensor, count: int, order: torch.Generator) -> Iterator[Batch]:
     """Subgraphs of equal size that share out the nodes. One without a training node has no loss, and is skipped."""
-    position = torch.full((graph.num_nodes,), -1).index_copy_(0, items, torch.arange(len(items)))
-    parts = [nodes.sort().values for nodes in torch.randperm(graph.num_nodes, generator=order).tensor_split(count)]
+    position = items.new_full((graph.num_nodes,), -1).index_copy_(
+        0, items, torch.arange(len(items), device=items.device)
+    )
+    shuffled = torch.randperm(graph.num_nodes, generator=order).to(items.device)
+    parts = [nodes.sort().values for nodes in shuffled.tensor_split(count)]
     parts = [nodes for nodes in parts if (position[nodes] >= 0).any()]
     for nodes, part in zip(parts, graph.partition(parts), strict=True):
         rows = (position[nodes] >= 0).nonzero()[:, 0]

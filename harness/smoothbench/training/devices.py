@@ -1,6 +1,8 @@
 """The device that fits run on."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -15,3 +17,17 @@ def checked_device(given: object, must_be_here: bool = True) -> str:
         reason = found if torch.version.cuda else "this build of torch has no CUDA"
         raise RequestError(f"The device {name} is not available: {reason}.")
     return name
+
+
+@contextmanager
+def seeded_gpu(seed: int, device: str) -> Iterator[None]:
+    """Seed the device's generator, and restore it afterwards. A cluster's worker learns here that it has no GPU."""
+    if not device.startswith("cuda"):
+        yield
+        return
+    with (
+        torch.cuda.device(checked_device(device)),
+        torch.random.fork_rng([torch.cuda.current_device()], device_type="cuda"),
+    ):
+        torch.cuda.manual_seed(seed)
+        yield

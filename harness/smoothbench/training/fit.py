@@ -12,7 +12,9 @@ from smoothbench.data import Dataset, Split, metrics
 from smoothbench.data.labels import UNLABELLED
 from smoothbench.digest import digest
 from smoothbench.graph import Graph
+from smoothbench.graph.randomness import seeded
 from smoothbench.training.batches import evaluation_batches
+from smoothbench.training.devices import seeded_gpu
 from smoothbench.training.probing import known_labels, numbers, run_probes
 from smoothbench.training.spec import Failure, FitResult, FitSpec
 from smoothbench.training.trainer import DivergedError, PrunedError, Trainer
@@ -27,7 +29,7 @@ def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
     # Each split starts from other weights, so that one unlucky seed does not colour every fold.
     seed = int(digest(spec.seed, spec.split.train)[:8], 16)
     try:
-        with isolated(seed):
+        with isolated(seed, spec.device):
             _fit(spec, dataset, seed, result)
     except DivergedError as error:
         result.failure = Failure("diverged", str(error))
@@ -37,7 +39,7 @@ def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
         result.val = result.val_loss = result.test = None
     elif result.probes:
         # On a network of its own, so that probing cannot touch the fit. One that only its `fit` completes has none.
-        with isolated(seed), suppress(Exception):
+        with isolated(seed, spec.device), suppress(Exception):
             found, _ = run_probes(trainer_for(spec, dataset, seed), dataset, spec.split, spec.probes)
             result.untrained_probes = {series.probe.name: series.values for series in found if not series.error}
     return result
@@ -47,8 +49,10 @@ def trainer_for(spec: FitSpec, dataset: Dataset, seed: int) -> Trainer:
     """A fresh network and its prepared data. The test labels stay behind."""
     split, labels = spec.split, dataset.labels
     network = spec.method.network(dataset, spec.depth, spec.params)
-    graph = network.prepare(training_view(dataset, split))
-    train, val = ((items, labels[items]) for items in (split.train, split.val))
+    # Both are made on the CPU, so that every device starts from the same weights and shares the preprocessing.
+    graph = network.prepare(training_view(dataset, split)).to(spec.device)
+    network.to(spec.device)
+    train, val = ((items.to(spec.device), labels[items].to(spec.device)) for items in (split.train, split.val))
     return Trainer(network, graph, train, val, seed, dataset.metric, dict(spec.bars))
 
 
@@ -80,7 +84,7 @@ def _fit(spec: FitSpec, dataset: Dataset, seed: int, result: FitResult) -> None:
 
 def _test(trainer: Trainer, dataset: Dataset, split: Split, result: FitResult) -> None:
     labels = dataset.labels[split.test]
-    logits = trainer.predict(evaluation_batches(dataset.task, trainer.graph, split.test, labels))
+    logits = trainer.predict(evaluation_batches(dataset.task, trainer.graph, split.test.to(trainer.device), labels))
     predicted = metrics.predictions(dataset.metric, logits, dataset.multi_label)
     if logits.isnan().any() or not np.isfinite(predicted).all():
         raise DivergedError("Diverged: some test predictions are not finite.")
@@ -105,7 +109,7 @@ def _probe(trainer: Trainer, dataset: Dataset, spec: FitSpec, result: FitResult)
 
 
 @contextmanager
-def isolated(seed: int) -> Iterator[None]:
+def isolated(seed: int, device: str = "cpu") -> Iterator[None]:
     """Make the arithmetic depend on the seed alone, and leave the process as it was."""
     threads, states = torch.get_num_threads(), (random.getstate(), np.random.get_state())
     torch.set_num_threads(1)
@@ -114,8 +118,7 @@ def isolated(seed: int) -> Iterator[None]:
     random.seed(seed)
     np.random.seed(seed)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.manual_seed(seed)
+        with seeded(seed), seeded_gpu(seed, device), torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(threads)

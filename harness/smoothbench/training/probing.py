@@ -14,6 +14,7 @@ from smoothbench.data.cache import remembered
 from smoothbench.data.labels import UNLABELLED
 from smoothbench.digest import digest
 from smoothbench.graph import Features, Graph, SparseMatrix, dense
+from smoothbench.graph.randomness import seeded
 from smoothbench.model import Context, Probe
 from smoothbench.training.batches import Batch, training_batches
 from smoothbench.training.spec import NUMERICS_VERSION, Failure
@@ -49,8 +50,8 @@ def run_probes(
     graph, original, known = trainer.graph, dataset.graph, known_labels(dataset, split)
     keeps_features = graph.features is original.features
     if dataset.task == "graph" and graph.num_nodes > PROBED_NODES:
-        sample = _sample(graph, torch.arange(graph.num_graphs))
-        graph, original, known = graph.select(sample), original.select(sample), known[sample]
+        sample = _sample(original, torch.arange(graph.num_graphs))
+        graph, original, known = graph.select(sample.to(trainer.device)), original.select(sample), known[sample]
     labelled = original
     if any(probe.labelled for probe in probes):
         labelled = original.replace(train_label=known if dataset.task == "node" else original.spread(known))
@@ -73,7 +74,7 @@ def _sample(graph: Graph, graphs: Tensor) -> Tensor:
 
 
 class _Watcher:
-    """Hands each state to the probes. `features` are the dataset's own, whose values all fits share."""
+    """Hands each state to the probes, on the CPU. `features` are the dataset's own, whose values all fits share."""
 
     def __init__(self, found: list[Series], features: Features | None) -> None:
         self._found = found
@@ -86,7 +87,7 @@ class _Watcher:
     def see(self, state: Features) -> None:
         if self._keeps_all:
             self._states.append(state)
-        tensor, too_large = cache(lambda: dense(state)), _is_too_large(state)
+        tensor, too_large = cache(lambda: dense(state).cpu()), _is_too_large(state)
         for series in self._found:
             if not series.probe.defines("forward"):
                 series.values += [None] if too_large else self._measured(series, tensor, state is self._features)
@@ -106,7 +107,7 @@ class _Watcher:
         for series in self._found:
             if series.probe.defines("forward"):
                 with _attempt(series):
-                    series.values = numbers(series.probe([dense(h) for h in self._states], series.graph))
+                    series.values = numbers(series.probe([dense(h).cpu() for h in self._states], series.graph))
 
 
 def _is_too_large(state: Features) -> bool:
@@ -116,8 +117,7 @@ def _is_too_large(state: Features) -> bool:
 @contextmanager
 def _attempt(series: Series) -> Iterator[None]:
     try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)  # A probe that samples gives the same value whichever others run.
+        with seeded(0):  # A probe that samples gives the same value whichever others run.
             yield
     except Exception as error:
         series.error = series.error or Failure.raised(error).message
@@ -125,16 +125,17 @@ def _attempt(series: Series) -> Iterator[None]:
 
 def _gradient_batch(trainer: Trainer, dataset: Dataset, split: Split) -> Batch:
     """A fixed training batch: a sample of the graphs; or on a node task the whole graph, or one part of it."""
-    items = split.train if dataset.task == "node" else _sample(trainer.graph, split.train)
+    items = split.train if dataset.task == "node" else _sample(dataset.graph, split.train)
     settings, order = replace(trainer.settings, batch_size=len(items)), torch.Generator().manual_seed(0)
-    return next(training_batches(dataset.task, trainer.graph, items, dataset.labels[items], settings, order))
+    items, labels = items.to(trainer.device), dataset.labels[items].to(trainer.device)
+    return next(training_batches(dataset.task, trainer.graph, items, labels, settings, order))
 
 
 def _probe_gradients(trainer: Trainer, batch: Batch, found: list[Series]) -> None:
     for series in found:
         with _attempt(series):
             watcher = _Watcher([series], None)
-            series.graph = batch.graph
+            series.graph = batch.graph.to("cpu")
             for gradient in _gradients(trainer, batch):
                 if gradient is None:
                     series.values.append(None)

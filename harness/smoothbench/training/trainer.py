@@ -46,6 +46,7 @@ class Trainer:
         self.network = network
         self.settings = network.settings
         self.graph = graph
+        self.device = graph.sizes.device
         self.epoch = 0
         self.best_epoch = 0
         self.curves: dict[str, list[float]] = {"train_loss": [], "val_loss": [], "val": []}

@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. They need share no folder with the coordinator, and may join or die at any time."""
 
 import io
+import threading
 import uuid
 import warnings
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from smoothbench.workers import Record, remote
 from smoothbench.workers.transport import Shipper, write_dataset
 
 CONNECT_SECONDS = 10
-RELEASE_SECONDS = 2
+RELEASE_SECONDS = 3
 
 
 class Cluster:
@@ -79,12 +80,15 @@ class Cluster:
             )
 
     def close(self) -> None:
+        # From a thread, since a scheduler or a worker that hangs must not keep Ctrl-C waiting.
+        (leaving := threading.Thread(target=self._leave, daemon=True)).start()
+        leaving.join(RELEASE_SECONDS)
+
+    def _leave(self) -> None:
         if self._client.status == "running" and self._parcels:
             with suppress(Exception):  # A worker that this does not reach releases its processes when they are idle.
                 self._client.cancel([*self._tickets, *self._parcels.values()])
-                self._client.sync(
-                    self._client.run, remote.release, self._command, asynchronous=True, callback_timeout=RELEASE_SECONDS
-                )
+                self._client.run(remote.release, self._command, on_error="ignore")
         if self._owns_client:
             with suppress(Exception):
                 self._client.close(timeout=RELEASE_SECONDS)

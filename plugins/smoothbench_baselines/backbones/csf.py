@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated
 
 import torch
@@ -48,21 +49,28 @@ class CSF(sb.LayeredBackbone):
 
     def prepare(self, graph: sb.Graph) -> sb.Graph:
         if self.neighbours is None:
-            self._filter: Operator = sb.cached(_exact, graph, gamma=self.gamma, r=self.r).matmul
-        else:
-            columns, similar = sb.cached(nearest, graph, neighbours=self.neighbours)
-            self._filter = _combined(graph, sparse_filter(columns, similar, self.gamma), self.r)
-        return graph
+            return graph.replace(csf_filter=sb.cached(_exact, graph, gamma=self.gamma, r=self.r))
+        columns, similar = sb.cached(nearest, graph, neighbours=self.neighbours)
+        return graph.replace(csf_columns=columns, csf_similar=similar)
 
     def make_layer(self, slot: sb.Slot) -> nn.Module:
-        return CSFLayer(slot, self.layout, lambda v: self._filter(v))
+        return CSFLayer(slot, self.layout, self.phi)
+
+    def phi(self, v: Tensor, ctx: sb.Context) -> Tensor:
+        data = ctx.graph.node_data
+        if self.neighbours is None:
+            return data["csf_filter"] @ v
+        if self not in ctx.carry:
+            attribute = sparse_filter(data["csf_columns"], data["csf_similar"], self.gamma)
+            ctx.carry[self] = _combined(ctx.graph, attribute, self.r)
+        return ctx.carry[self](v)
 
     def drop(self, h: sb.Features) -> sb.Features:
         return h  # The first layer has no dropout, so the layers do their own.
 
 
 class CSFLayer(nn.Module):
-    def __init__(self, slot: sb.Slot, layout: sb.Layout, phi: Operator) -> None:
+    def __init__(self, slot: sb.Slot, layout: sb.Layout, phi: Callable[[Tensor, sb.Context], Tensor]) -> None:
         super().__init__()
         self.phi = phi
         self.dropout = sb.Dropout(layout.dropout if slot.index else 0.0)
@@ -72,7 +80,7 @@ class CSFLayer(nn.Module):
     def forward(self, h: sb.Features, ctx: sb.Context) -> Tensor:
         for_state, for_features = self.linear.weight.tensor_split([self.inputs])
         z = self.dropout(h) @ for_state
-        return self.phi(z + ctx.graph.features @ for_features if len(for_features) else z)
+        return self.phi(z + ctx.graph.features @ for_features if len(for_features) else z, ctx)
 
 
 def _combined(graph: sb.Graph, attribute: Operator, r: float) -> Operator:

@@ -84,7 +84,9 @@ class NodeFormerLayer(nn.Module):
 
     def forward(self, h: Tensor, ctx: sb.Context) -> Tensor:
         graph, values = ctx.graph, self.value(h)
-        projection = _orthogonal_gaussian(*self.fixed_projection.shape) if self.training else self.fixed_projection
+        projection = self.fixed_projection
+        if self.training:
+            projection = _orthogonal_gaussian(*projection.shape).to(h.device)
         q = self._phi(self.query(h), projection, None)  # nodes × heads × features
         k = self._phi(self.key(h), projection, graph)
         heads = zip(q.unbind(1), k.unbind(1), values.chunk(self.heads, 1), strict=True)

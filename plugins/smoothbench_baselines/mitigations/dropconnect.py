@@ -27,5 +27,5 @@ class DropConnect(sb.Mitigation):
         edges, width = messages.shape
         blocks = min(self.blocks, width) if ctx.layer else 1
         masks = sb.dropout(messages.new_ones(edges, blocks), self.p, training=True)
-        sizes = torch.bincount(torch.arange(width) * blocks // width)
+        sizes = torch.bincount(torch.arange(width, device=messages.device) * blocks // width)
         return messages * masks.repeat_interleave(sizes, 1)

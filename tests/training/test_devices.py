@@ -1,0 +1,84 @@
+"""Every method on a device other than the CPU: a GPU where there is one, and always a stand-in."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import smoothbench as sb
+from smoothbench.registry import Registry
+from smoothbench.training import fit
+from smoothbench.training.fit import isolated, trainer_for
+from stand_in_device import DEVICE, StandIn
+from support import DATASETS, node_dataset, planned, with_sparse_features
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+REGISTRY = Registry()
+PARTS = {part.name: part for part in REGISTRY.all("backbone")} | {
+    f"gcn+{part.name}": part for part in REGISTRY.all("mitigation")
+}
+CASES = [(method, task) for method, part in PARTS.items() for task in part.tasks] + [("csf[neighbours=3]", "node")]
+
+
+@pytest.fixture(params=[str(DEVICE), pytest.param("cuda", marks=needs_gpu)])
+def device(request):
+    with nullcontext() if request.param == "cuda" else StandIn():
+        yield request.param
+
+
+def spec_for(dataset, method, **options):
+    options = {"epochs": 2, "hidden": 8} | ({"dgi.classifier_epochs": 2} if method == "dgi" else {}) | options
+    return planned(dataset, method, 2, **options)[-1].final_specs(0, {})[0]
+
+
+@pytest.mark.parametrize(("method", "task"), CASES)
+def test_a_method_trains_there_and_computes_the_cpus_loss_and_gradients(device, method, task):
+    dataset = DATASETS[task]()
+    spec, found = spec_for(dataset, method), []
+    result = fit(replace(spec, device=device), dataset)
+    assert result.problem is None, result.failure.traceback
+    for place in ("cpu", device):
+        with isolated(0):
+            trainer = trainer_for(replace(spec, device=place), dataset, 0)
+            network, batch = trainer.network.eval(), next(trainer.batches())
+            logits = network(network.context(batch.graph))
+            if logits.requires_grad:
+                logits.square().sum().backward()
+        assert logits.device.type == place
+        found.append([logits.cpu(), *(weight.grad.cpu() for weight in network.parameters() if weight.grad is not None)])
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("task", "method", "options"),
+    [("node", "ewgnn", {"parts": 3}), ("node", "gcn", {}), ("graph", "gin", {"batch_size": 5, "weight_decay": 0.1})],
+)
+def test_without_dropout_a_whole_fit_agrees_with_the_cpu(device, task, method, options):
+    dataset = with_sparse_features(DATASETS[task]())
+    spec = spec_for(dataset, method, dropout=0, probes="all", **options)
+    ours, theirs = (fit(replace(spec, device=place), dataset) for place in ("cpu", device))
+    assert theirs.problem is None
+    for name, curve in {**ours.curves, **ours.probes}.items():
+        other = {**theirs.curves, **theirs.probes}[name]
+        np.testing.assert_allclose(np.array(other, float), np.array(curve, float), rtol=1e-2, atol=1e-4, err_msg=name)
+    assert theirs.untrained_probes.keys() == ours.probes.keys()
+
+
+def test_a_tensor_left_on_the_cpu_is_noticed(device):
+    class Careless(sb.Mitigation):
+        name = "careless"
+
+        def before_activation(self, h, ctx):
+            return h + torch.ones(h.shape)
+
+    spec = replace(spec_for(node_dataset(), ("gcn", Careless)), device=device)
+    assert "same device" in fit(spec, node_dataset()).problem
+
+
+@needs_gpu
+def test_the_gpu_agrees_with_the_cpu_within_noise_and_is_recorded(workspace):
+    cpu, gpu = (sb.run("digits", "gcn", seeds=5, device=place).iloc[0] for place in ("cpu", "cuda"))
+    assert (cpu.device, gpu.device, gpu.fits[0]["cached"]) == ("cpu", "cuda", False)
+    assert abs(cpu.test_mean - gpu.test_mean) < 3 * max(cpu.test_std, gpu.test_std)
