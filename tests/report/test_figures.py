@@ -8,6 +8,8 @@ import matplotlib
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 
@@ -116,8 +118,8 @@ def test_each_figure_is_written_as_pdf_and_svg_with_names_as_text_and_optimism_m
 def test_rows_that_lost_their_resamples_keep_their_verdicts_and_get_no_best_depth(tmp_path):
     random = np.random.default_rng(0)
     rows = [on_one_split("a", random.random((5, 200)) < p, depth=depth) for depth, p in ((2, 0.9), (8, 0.4))]
-    for given, has_best_depth in ((rows, True), (compared(rows), False)):
-        write_report(given, tmp_path / "r.html")
+    for passed, has_best_depth in ((rows, True), (compared(rows), False)):
+        write_report(passed, tmp_path / "r.html")
         page = (tmp_path / "r.html").read_text(encoding="utf-8")
         assert (" worse</td>" in page, ">n/a" in page, "at the best depth" in page) == (True, False, has_best_depth)
 
@@ -127,3 +129,25 @@ def test_a_page_that_cannot_be_written_is_a_bad_request_and_leaves_nothing(tmp_p
     with pytest.raises(RequestError, match="cannot be written"):
         write_report([around("a", 0.5)], tmp_path / "folder")
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
+
+
+@settings(max_examples=25)
+@example([[1.7e308, 5e-324], [1.7e308, 0.0]])
+@example([[-1.7e308, 1.7e308], [None]])
+@given(
+    st.lists(st.lists(st.none() | st.floats(allow_nan=False, allow_infinity=False), max_size=4), min_size=1, max_size=2)
+)
+@pytest.mark.filterwarnings("error")
+def test_any_finite_probe_values_can_be_drawn(series):
+    one = row("a", [0.5] * len(series))
+    for fit, values in zip(one["fits"], series, strict=True):
+        fit["probes"] = {"p": values}
+    has_values = any(value is not None for values in series for value in values)
+    assert ["p" in texts(svg) for svg in row_figures(one).values()] == [True] * has_values
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_study_whose_trials_all_failed_is_drawn():
+    history = [{"split": 0, "number": number, "val": None, "state": "failed"} for number in range(2)]
+    files = row_figures(row("a", [None], trials=2, study=STUDY | {"history": history, "importance": {}}))
+    assert ["failed" in texts(svg) for svg in files.values()] == [True]

@@ -28,9 +28,9 @@ def test_the_table_shows_verdicts_size_and_time_and_a_row_with_failed_fits_canno
         "data, standard protocol, accuracy in %",
         "method depth fits validation test 95% interval vs plain vs best parameters s/fit",
         "------ ----- ------------- ---------- ---------- ------------ ------------ ----------- ---------- -----",
-        "a+b 2 10 80.0 80.0 ± 1.3 78.7 to 81.3 +30.0 better best 1,234 1.5",
-        "a 2 10 50.0 50.0 ± 1.3 48.7 to 51.3 -30.0 worse 1,234 1.5",
-        "lucky 2 9 (1 failed) 99.0 99.0 ± 0.0 n/a (1) 1,234 1.5",
+        "a+b 2 10 80.0 80.0 ± 1.3 78.7 to 81.3 +30.0 better best 1,234 1.50",
+        "a 2 10 50.0 50.0 ± 1.3 48.7 to 51.3 -30.0 worse 1,234 1.50",
+        "lucky 2 9 (1 failed) 99.0 99.0 ± 0.0 n/a (1) 1,234 1.50",
         "lost 2 0 (10 failed) - - n/a (1) - -",
         "± is the deviation over fits. Intervals and verdicts: Nadeau-Bengio t over splits, corrected for multiple "
         "comparisons.",

@@ -37,10 +37,10 @@ def exhibit_drawing(name: str, caption: str, exhibit: Row) -> Drawing:
 def _graph(exhibit: Row, axes: Axes) -> None:
     edges = np.array(exhibit["edges"], dtype=int).reshape(-1, 2)
     places = layout(exhibit["nodes"], edges)
-    size = float(np.clip(2000 / max(1, exhibit["nodes"]), 12, 70))
+    size = float(np.clip(2000 / exhibit["nodes"], 12, 70))
     axes.add_collection(LineCollection(list(places[edges]), colors=GREY, linewidths=0.6, zorder=1))
     shades = {"color": COLOURS[5]} if exhibit["values"] is None else {"c": np.array(exhibit["values"], dtype=float)}
-    nodes = axes.scatter(*places.T, s=size, linewidths=0, zorder=2, **shades)  # type: ignore[arg-type, misc]
+    nodes = axes.scatter(*places.T, s=size, linewidths=0, zorder=2, **shades)  # type: ignore[misc]
     axes.scatter(*places[exhibit["marked"]].T, s=2.4 * size, facecolors="none", edgecolors=COLOURS[1], zorder=3)  # type: ignore[misc]
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()
@@ -53,11 +53,11 @@ def layout(nodes: int, edges: np.ndarray) -> np.ndarray:
     """[nodes, 2]: places whose distances follow those in the graph, by stress majorisation from a seeded start."""
     hops = shortest_path(coo_array((np.ones(len(edges)), edges.T), (nodes, nodes)).tocsr(), directed=False)
     joined = np.isfinite(hops)
-    hops[~joined] = hops[joined].max(initial=0) / 2 + 2
+    hops[~joined] = hops[joined].max() / 2 + 2
     weights = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
     solve = np.linalg.pinv(np.diag(weights.sum(1)) - weights, hermitian=True)
     # Classical scaling is the start. The noise parts nodes that it would put on one spot.
-    centring = np.eye(nodes) - 1 / max(nodes, 1)
+    centring = np.eye(nodes) - 1 / nodes
     values, vectors = np.linalg.eigh(-centring @ hops**2 @ centring / 2)
     places = np.random.default_rng(0).normal(scale=0.05, size=(nodes, 2))
     places[:, :nodes] += (vectors * np.sqrt(values.clip(min=0)))[:, ::-1][:, :2]

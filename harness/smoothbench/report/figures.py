@@ -94,7 +94,7 @@ def _last_layer(row: Row) -> dict[str, float]:
     for fit in row["fits"]:
         for probe, series in fit["probes"].items():
             if series and series[-1] is not None:
-                values.setdefault(probe, []).append(series[-1])
+                values.setdefault(probe, []).append(panels.drawable(series[-1]))
     return {probe: fmean(found) for probe, found in values.items()}
 
 

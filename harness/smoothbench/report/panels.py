@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from math import log2
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -17,6 +16,13 @@ Layers = Mapping[int, Sequence[float]]
 """At each layer, a value from each fit."""
 LOG_RATIO = 100
 MAX_MARKERS = 12
+MAX_BAND_POINTS = 130
+LIMIT = 1e80
+
+
+def drawable(value: float) -> float:
+    """matplotlib's margins and ticks overflow near the ends of the floats."""
+    return 0.0 if abs(value) < 1 / LIMIT else max(-LIMIT, min(LIMIT, value))
 
 
 def label(axes: Axes, title: str, x: str = "", y: str = "") -> None:
@@ -45,17 +51,24 @@ def bands(title: str, x: str, y: str, lines: Sequence[tuple[Look, Layers]], axes
     means: list[float] = []
     for look, layers in lines:
         places = sorted(layers)
-        mean, low, high = ([reduce(layers[place]) for place in places] for reduce in (fmean, min, max))
-        style = look.line | {"marker": look.marker or ("." if len(places) == 1 else "")}
+        mean, low, high = ([drawable(reduce(layers[place])) for place in places] for reduce in (_mean, min, max))
+        style = look._replace(marker=look.marker or ("." if len(places) == 1 else "")).line
         axes.plot(places, mean, markevery=1 + len(places) // MAX_MARKERS, markersize=3, **style)
         if len(places) == 1:
             axes.vlines(places, low, high, color=look.colour, alpha=0.16, linewidth=8)
         elif low != high:
-            axes.fill_between(places, low, high, color=look.colour, alpha=0.16, linewidth=0)
+            # A deep model has more layers than a panel has room for, so the band spans several at a time.
+            starts = [*range(0, len(places) - 1, 1 + len(places) // MAX_BAND_POINTS), len(places) - 1]
+            edges = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+            axes.fill_between(np.take(places, starts), *edges, color=look.colour, alpha=0.16, linewidth=0)
         means += mean
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1))
     scale(axes, "y", means)
     label(axes, title, x, y)
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)  # fmean raises where this gives infinity.
 
 
 def against_depth(title: str, y: str, lines: Sequence[tuple[Look | None, Sequence[Row]]], axes: Axes) -> None:
@@ -85,7 +98,7 @@ def against_depth(title: str, y: str, lines: Sequence[tuple[Look | None, Sequenc
 def scatter(x: str, y: str, points: Sequence[tuple[Look | None, float, float]], axes: Axes) -> None:
     for look in dict.fromkeys(look for look, _, _ in points):
         across, up = zip(*(point[1:] for point in points if point[0] == look), strict=True)
-        style = (look or Look(GREY, ".")).line | {"linestyle": ""}
+        style = (look or Look(GREY, "."))._replace(dashes="").line
         axes.plot(across, up, zorder=2 if look else 1, alpha=0.85, **style)
     scale(axes, "x", (point[1] for point in points))
     scale(axes, "y", (point[2] for point in points))

@@ -83,7 +83,7 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
         Column("vs shallow" if at_best_depth else "vs plain", [verdict(row, "vs_plain") for row in rows], True),
         Column("vs best", [verdict(row, "vs_best") for row in rows], True),
         Column("parameters", [_number(row["num_parameters"], ",.0f") for row in rows]),
-        Column("s/fit", [_number(row["seconds"], ".1f") for row in rows]),
+        Column("s/fit", [_number(row["seconds"], ".2f") for row in rows]),
         Column("version", [Cell("" if is_current(row) else f"old: {row['version'][:8]}") for row in rows], True),
     ]
     title = f"{first['dataset']}, {protocol_name(first)}, {metric_name(first)} in %"
