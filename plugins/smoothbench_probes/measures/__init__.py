@@ -1,0 +1,1 @@
+"""The probes. Each returns one value per graph."""
