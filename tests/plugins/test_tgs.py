@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smoothbench_baselines.mitigations.tgs import TGS
+from smoothbench_baselines.truss import trussness_cap
 from support import graph_lists, pack
 
 
@@ -45,3 +46,11 @@ def test_a_clique_of_four_becomes_a_star(stop, degrees):
 
 def test_a_graph_without_triangles_is_unchanged():
     assert pruned([nx.petersen_graph()]).digest == pack([nx.petersen_graph()]).digest
+
+
+@pytest.mark.parametrize("delta", [2.5, 3.0, 4.0])
+def test_capping_the_trussness_changes_no_decision(delta):
+    graph = nx.compose(nx.gnp_random_graph(15, 0.2, seed=0), nx.complete_graph(range(2, 14)))
+    assert trussness_cap(max(degree for _, degree in graph.degree), delta) < max(trussness(graph).values())
+    expected = pack([pruned_slowly(graph, 3, delta, stop=False)])
+    assert pruned([graph], delta=delta).edge_index.tolist() == expected.edge_index.tolist()

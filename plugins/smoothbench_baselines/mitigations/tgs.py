@@ -3,7 +3,7 @@ from typing import Annotated
 from annotated_types import Ge
 
 import smoothbench as sb
-from smoothbench_baselines.truss import surviving_entries
+from smoothbench_baselines.truss import surviving_entries, trussness_cap
 
 MAX_STEPS = 1e12
 
@@ -15,7 +15,7 @@ class TGS(sb.Mitigation):
     triangles, and a node's strength is the mean trussness of its edges. The edges of trussness η or more are visited
     from the highest down; one is deleted if both ends have strength δ or more, and the trussness is updated.
     With `stop`, a graph is left alone after its first edge that is kept, as in the authors' code.
-    A graph without triangles is unchanged. The worst case, a clique, takes O(m²) time.
+    A graph without triangles is unchanged. A clique of n nodes takes O(n³) time.
     """
 
     name = "tgs"
@@ -32,10 +32,11 @@ class TGS(sb.Mitigation):
         self.stop = stop
 
     def build(self, layout: sb.Layout) -> None:
-        # A bound on the steps: each edge is lowered at most min(degrees) times, for a merge of two rows each time.
-        edges, degree = layout.graph.adjacency, layout.graph.degree.double()
-        ends = degree[edges.rows], degree[edges.columns]
-        if float((ends[0].minimum(ends[1]) * ends[0]).sum()) > MAX_STEPS:
+        # A bound on the steps: each edge is lowered at most min(degrees, cap) times, for a scan of two rows each time.
+        edges, degree = layout.graph.adjacency, layout.graph.degree.float()
+        own = degree.repeat_interleave(layout.graph.degree)
+        levels = degree[edges.columns].minimum(own).clamp_(max=trussness_cap(int(degree.max()), self.delta))
+        if float(levels @ own) > MAX_STEPS:
             raise ValueError("the dataset is too dense for tgs, which could take over 10^12 steps on it")
 
     def prepare(self, graph: sb.Graph) -> sb.Graph:
