@@ -5,7 +5,10 @@ from annotated_types import Le
 from torch import Tensor
 
 import smoothbench as sb
+from smoothbench_sde.gumbel import gumbel_noise, softmax_at
 from smoothbench_sde.selection import select_nodes
+
+COMPARED_NODES = 256
 
 
 class SDE(sb.Mitigation):
@@ -51,19 +54,44 @@ class SDE(sb.Mitigation):
     def prepare(self, graph: sb.Graph) -> sb.Graph:
         nodes = sb.cached(select_nodes, graph, k=self.k, hops=self.hops, select=self.select)
         self.tied_share = int(nodes["tied"].sum()) / int(nodes["selected"].sum())
-        return graph.replace(sde_selected=nodes["selected"])
+        shading = {"sde_entropy": nodes["entropy"].float()} if "entropy" in nodes else {}
+        return graph.replace(sde_selected=nodes["selected"], **shading)
 
     def between_layers(self, h: Tensor, ctx: sb.Context) -> Tensor:
         if self not in ctx.carry:
             ctx.carry[self] = ctx.graph.node_data["sde_selected"].nonzero().squeeze(1)
             ctx.report("tied_share", self.tied_share)
+            if ctx.showing:
+                self._show_selection(ctx)
+                self._show_similar_nodes(h.detach(), ctx.carry[self], ctx)
         rows = ctx.carry[self]
-        return h.index_copy(0, rows, self.discretise(h.index_select(0, rows)))
+        if self.training:
+            return self._discretise(h, rows, gumbel_noise(len(rows), h), self.tau)
+        return self._discretise(h, rows, h.new_zeros(len(rows), h.shape[1]), max(self.tau, 1.0))
 
-    def discretise(self, h: Tensor) -> Tensor:
+    def _discretise(self, h: Tensor, rows: Tensor, noise: Tensor, tau: float) -> Tensor:
         # log softmax(h) is h less a constant per row, which the outer softmax ignores.
-        logits = h.softmax(1) if self.logits == "prob" else h
-        if not self.training:
-            return (logits / max(self.tau, 1.0)).softmax(1)
-        uniform = torch.rand_like(logits).clamp_(min=torch.finfo(logits.dtype).tiny)
-        return ((logits - uniform.log_().neg_().log_()) / self.tau).softmax(1)
+        logits = softmax_at(h, rows, torch.zeros_like(noise), 1.0) if self.logits == "prob" else h
+        return softmax_at(logits, rows, noise, tau)
+
+    def _show_selection(self, ctx: sb.Context) -> None:
+        selected, entropy = ctx.graph.node_data["sde_selected"], ctx.graph.node_data.get("sde_entropy")
+        legend = "" if entropy is None else f"entropy of the {self.hops}-hop subgraph"
+        ctx.show(sb.graph_exhibit("The nodes that SDE selects", ctx.graph, selected, entropy, legend))
+
+    def _show_similar_nodes(self, h: Tensor, rows: Tensor, ctx: sb.Context) -> None:
+        """The closest two of the first selected nodes, from one graph if any has two."""
+        rows = rows[:COMPARED_NODES]
+        if len(rows) < 2:
+            return
+        before, owner = h[rows].softmax(1).cpu(), ctx.graph.batch[rows].cpu()
+        pairs = torch.triu_indices(len(rows), len(rows), 1)
+        # Distributions lie within √2 of each other, so this puts pairs from different graphs last.
+        pair = pairs[:, (torch.pdist(before) + 2 * (owner[pairs[0]] != owner[pairs[1]])).argmin()]
+        two = h[rows[pair]].cpu()
+        noise = gumbel_noise(2, two, torch.Generator().manual_seed(0))  # Its own stream leaves the pass as it is.
+        after = self._discretise(two, torch.arange(2), noise, self.tau)
+        names = [f"node {node}" for node in rows[pair].tolist()]
+        panels = {"before": dict(zip(names, before[pair], strict=True)), "after": dict(zip(names, after, strict=True))}
+        title = f"Two similar selected nodes after layer 1, discretised in the noisy training form (τ = {self.tau:g})"
+        ctx.show(sb.lines_exhibit(title, "channel", "probability", panels))

@@ -16,10 +16,15 @@ TIE = 1e-9
 
 
 def select_nodes(graph: sb.Graph, k: float, hops: int, select: str) -> dict[str, Tensor]:
-    """Per node, whether it is `selected`, and whether it is `tied`: selected by lot over a node just as good."""
+    """Per node, whether it is `selected`, and whether it is `tied`: selected by lot over a node just as good.
+
+    There is also its `entropy`, where that decides.
+    """
     selected, tied = np.zeros((2, graph.num_nodes), dtype=bool)
+    found = {}
     if select in ("high", "low"):
-        entropy = sb.cached(subgraph_entropy, graph, hops=hops).numpy()
+        found["entropy"] = sb.cached(subgraph_entropy, graph, hops=hops)
+        entropy = found["entropy"].numpy()
         scores = -entropy if select == "high" else entropy
     else:
         scores = np.zeros(graph.num_nodes)
@@ -36,7 +41,7 @@ def select_nodes(graph: sb.Graph, k: float, hops: int, select: str) -> dict[str,
         selected[start + chosen] = True
         if count < n:
             tied[start + chosen] = ranks[chosen] == ranks[order[count]]
-    return {"selected": torch.from_numpy(selected), "tied": torch.from_numpy(tied)}
+    return found | {"selected": torch.from_numpy(selected), "tied": torch.from_numpy(tied)}
 
 
 def _ranks(scores: np.ndarray) -> np.ndarray:

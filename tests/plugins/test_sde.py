@@ -11,9 +11,10 @@ from scipy import stats
 import smoothbench as sb
 from smoothbench.model import Context
 from smoothbench_sde.entropy import subgraph_entropy
+from smoothbench_sde.gumbel import gumbel_noise, softmax_at, softmax_at_in_torch
 from smoothbench_sde.sde import SDE
 from smoothbench_sde.selection import select_nodes
-from support import awkward_graphs, fitted, graph_lists, node_dataset, pack, planned
+from support import assert_same_function, awkward_graphs, fitted, graph_lists, node_dataset, pack, planned
 
 
 def brute_force_entropy(graph, node, hops):
@@ -81,7 +82,8 @@ def test_only_selected_rows_change_and_evaluation_has_no_noise(tau, logits):
 @pytest.mark.parametrize("logits", ["log", "prob"])
 def test_training_rows_are_distributed_as_torchs_gumbel_softmax(logits):
     h = torch.tensor([[0.0, 1.0, 2.5]]).repeat(5000, 1)
-    ours = SDE(tau=0.6, logits=logits).discretise(h)
+    sde = SDE(tau=0.6, logits=logits, select="all")
+    ours = sde.between_layers(h, Context(sde.prepare(pack([nx.empty_graph(5000)]))))
     theirs = F.gumbel_softmax(h.log_softmax(1) if logits == "log" else h.softmax(1), tau=0.6)
     assert all(stats.ks_2samp(ours[:, column], theirs[:, column]).pvalue > 1e-3 for column in range(3))
 
@@ -98,3 +100,39 @@ def test_it_serves_node_tasks_and_reports_the_tied_share():
     plain, changed = (fitted(node_dataset(), method) for method in ("gcn", "gcn+sde[select=random]"))
     assert changed.reports == {"tied_share": [1.0]}
     assert changed.curves != plain.curves
+
+
+@pytest.mark.parametrize(("scale", "tau"), [(1, 0.6), (1, 5.0), (1e4, 0.1)])
+@pytest.mark.parametrize("rows", [[], [7, 0, 3]])
+def test_the_compiled_step_equals_its_torch_expression(rows, scale, tau):
+    h, rows = (torch.randn(6, 9) * scale).requires_grad_(), torch.tensor(rows, dtype=torch.int64)
+    arguments = h.T, rows, gumbel_noise(len(rows), h.T), tau
+    assert_same_function(softmax_at(*arguments), softmax_at_in_torch(*arguments), [h], 1e-5)
+
+
+def shown(sde, graph, h, showing=True):
+    ctx = Context(graph)
+    ctx.showing = showing
+    torch.manual_seed(1)
+    return sde.between_layers(h, ctx), ctx.exhibits
+
+
+def test_the_exhibits_show_the_selection_and_the_closest_two_rows_of_one_graph():
+    sde = SDE(k=0.3, hops=1)
+    graph = sde.prepare(pack([nx.barbell_graph(5, 2), nx.star_graph(5)]))
+    rows, h = graph.node_data["sde_selected"].nonzero()[:, 0].tolist(), graph.x.clone()
+    h[rows[3]], h[rows[4]] = h[rows[1]] + 0.01 * h[0], h[rows[0]]
+    out, (drawing, plot) = shown(sde, graph, h)
+    assert torch.equal(out, shown(sde, graph, h, showing=False)[0])
+    assert drawing["marked"] == rows[:4]
+    assert drawing["values"] == pytest.approx([brute_force_entropy(nx.barbell_graph(5, 2), v, 1) for v in range(12)])
+    before, after = (torch.tensor(list(plot["panels"][name].values())) for name in ("before", "after"))
+    torch.testing.assert_close(before, h[[rows[1], rows[3]]].softmax(1))
+    torch.testing.assert_close(after.sum(1), torch.ones(2))
+    assert after.diff(dim=0).norm() > 10 * before.diff(dim=0).norm()
+    assert "noisy training form" in plot["title"]
+
+
+def test_a_fit_keeps_the_exhibits_and_one_selected_node_gives_no_plot():
+    kinds = [[shown["kind"] for shown in fitted(node_dataset(), f"gcn+sde[k={k}]").exhibits] for k in (0.1, 0.01)]
+    assert kinds == [["graph", "lines"], ["graph"]]
