@@ -54,8 +54,9 @@ class SDE(sb.Mitigation):
     def prepare(self, graph: sb.Graph) -> sb.Graph:
         nodes = sb.cached(select_nodes, graph, k=self.k, hops=self.hops, select=self.select)
         self.tied_share = int(nodes["tied"].sum()) / int(nodes["selected"].sum())
-        shading = {"sde_entropy": nodes["entropy"].float()} if "entropy" in nodes else {}
-        return graph.replace(sde_selected=nodes["selected"], **shading)
+        if "entropy" in nodes:
+            graph = graph.replace(sde_entropy=nodes["entropy"].float())
+        return graph.replace(sde_selected=nodes["selected"])
 
     def between_layers(self, h: Tensor, ctx: sb.Context) -> Tensor:
         if self not in ctx.carry:

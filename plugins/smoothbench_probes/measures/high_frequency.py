@@ -21,7 +21,7 @@ class HighFrequency(sb.Probe):
     The share of |H|² in the floor(n / 2) eigenmodes of I - Â that have the largest eigenvalues. Modes that tie at
     the border count in equal parts, and those of eigenvalue 0 never count. Zero features have 0.
     It is exact up to 1,000 nodes. Above, it uses a polynomial filter of degree 50, which blurs the border over
-    about ±0.06 in the eigenvalue.
+    about ±0.06 in the eigenvalue. On Cora it is within 5% of shares down to 1e-3, and overstates smaller ones.
     """
 
     name = "high_frequency"
