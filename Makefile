@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/smoothbench demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

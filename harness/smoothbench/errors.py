@@ -18,3 +18,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> RequestError:
     else:
         hint = f"Choose from: {', '.join(sorted(spelling.values()))}." if spelling else "There are none."
     return RequestError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def root_cause(error: BaseException) -> str:
+    """The first line of the innermost error: clients wrap "connection refused" in several layers of their own."""
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = inner
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300].removesuffix(".")

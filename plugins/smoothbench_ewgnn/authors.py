@@ -1,10 +1,12 @@
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 import smoothbench as sb
 from smoothbench_baselines.backbones.difformer import DIFFormer, DIFFormerLayer
-from smoothbench_ewgnn.feedback import Feedback, energy_ratio
+from smoothbench_ewgnn.energies import energy_ratio
+from smoothbench_ewgnn.feedback import Feedback
 from smoothbench_ewgnn.wave import Wave
 
 
@@ -36,10 +38,10 @@ class _Layer(DIFFormerLayer):
     feedback: Feedback
 
     def diffuse(self, h: Tensor, ctx: sb.Context) -> Tensor:
-        velocity = h - ctx.carry.get(self.feedback, 0.0)
+        previous = ctx.carry[self.feedback] if self.feedback in ctx.carry else torch.zeros_like(h)
         ctx.carry[self.feedback] = h
-        ratio = energy_ratio(h, velocity, ctx.graph)
+        ratio = energy_ratio(h, previous, ctx.graph)
         beta = self.feedback(ratio)
         ctx.report("energy_ratio", ratio)
         ctx.report("beta", beta)
-        return super().diffuse(h, ctx).addcmul(ctx.graph.spread(beta), velocity)
+        return super().diffuse(h, ctx).addcmul(ctx.graph.spread(beta), h - previous)

@@ -4,17 +4,19 @@ import torch
 from torch import Tensor, nn
 
 import smoothbench as sb
+from smoothbench_baselines.linear_propagation import LinearPropagation
 from smoothbench_ewgnn.kernel import MAX_SOFTMAX_NODES, linear_kernel, softmax_kernel
 from smoothbench_ewgnn.wave import Wave
 
 
-class EWGNN(sb.LayeredBackbone):
+class EWGNN(LinearPropagation):
     """A damped wave over the graph, whose momentum is steered by its energies.
 
     H(0) = dropout(relu(Linear(dropout(X)))),  H(-1) = H(0),  logits = Linear(dropout(H(L))),
     H(l+1) = (1 - α) H(l) + β(l) (H(l) - H(l-1)) + η (G H(l) - H(l)),  G = (1 - mix) Â + mix K.
     K_ij is 1 + cos(h_i, h_j), or exp(cos) with kernel=softmax (quadratic: up to 5,000 nodes a graph),
     normalised over i's graph. β(l) = sigmoid(FC(E_kin / E_pot - 1)), unless `beta` fixes it.
+    There is no dropout between steps, since the momentum would amplify it.
     The control with neither wave nor kernel is ewgnn[beta=0,mix=0].
     """
 
@@ -22,10 +24,6 @@ class EWGNN(sb.LayeredBackbone):
     paper = Wave.paper
     space = {**Wave.space, "mix": sb.Float(0.01, 1.0, log=True)}
     presets = {"node": {"depth": 8}}
-    provides = ("edges", "messages")
-    stems = ("linear",)
-    keeps_width = True
-    activated = False
 
     def __init__(
         self,
@@ -51,9 +49,6 @@ class EWGNN(sb.LayeredBackbone):
 
     def make_layer(self, slot: sb.Slot) -> nn.Module:
         return _Propagation(self.mix, self.kernel)
-
-    def drop(self, h: sb.Features) -> sb.Features:
-        return h  # The momentum term would amplify dropout between steps.
 
     def update(self, h: Tensor, step: sb.Step, ctx: sb.Context) -> Tensor:
         return self.wave.update(h, step, ctx)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 import smoothbench as sb
-from smoothbench_ewgnn.feedback import Feedback, energy_ratio
+from smoothbench_ewgnn.energies import energy_ratio
+from smoothbench_ewgnn.feedback import Feedback
 
 
 class Wave(sb.Mitigation):
@@ -31,6 +32,8 @@ class Wave(sb.Mitigation):
         self.norm = norm
 
     def build(self, layout: sb.Layout) -> None:
+        self.steady = nn.Buffer(torch.tensor([1 - self.alpha - self.eta, 0, self.eta]), persistent=False)
+        self.momentum = nn.Buffer(torch.tensor([1.0, -1.0, 0.0]), persistent=False)
         self.feedback = Feedback() if self.beta is None else None
         self.norms = nn.ModuleList(nn.LayerNorm(layout.width) for _ in range(layout.depth if self.norm else 0))
 
@@ -38,18 +41,16 @@ class Wave(sb.Mitigation):
         return self.feedback.parameter_groups() if self.feedback else []
 
     def update(self, h: Tensor, step: sb.Step, ctx: sb.Context) -> Tensor:
-        velocity = h - ctx.carry.get(self, h)
-        ctx.carry[self] = h
-        out = torch.lerp(h, step(h), self.eta)
-        if self.alpha:
-            out = out.sub(h, alpha=self.alpha)
-        out = out.addcmul(ctx.graph.spread(self._beta(h, velocity, ctx)), velocity)
+        previous, ctx.carry[self] = ctx.carry.get(self, h), h
+        # The weights of H(l), H(l-1) and F(H(l)), in which β is the only part that varies.
+        weights = torch.addcmul(self.steady, self._beta(h, previous, ctx), self.momentum)
+        out = ctx.graph.blend(weights, [h, previous, step(h)])
         return self.norms[ctx.layer](out) if self.norm else out
 
-    def _beta(self, h: Tensor, velocity: Tensor, ctx: sb.Context) -> Tensor:
+    def _beta(self, h: Tensor, previous: Tensor, ctx: sb.Context) -> Tensor:
         """One row per graph."""
-        ratio = energy_ratio(h, velocity, ctx.graph)
-        beta = self.feedback(ratio) if self.feedback else torch.full_like(ratio, self.beta or 0.0)
-        ctx.report("energy_ratio", ratio)
+        if self.feedback or ctx.showing:
+            ctx.report("energy_ratio", ratio := energy_ratio(h, previous, ctx.graph))
+        beta = self.feedback(ratio) if self.feedback else h.new_full((ctx.graph.num_graphs, 1), self.beta or 0.0)
         ctx.report("beta", beta)
         return beta

@@ -100,7 +100,7 @@ def test_a_failed_fit_gives_status_1_after_the_others_have_run(call, workspace):
     status, output, errors = call("run", "digits", "gcn[lr=1e30]", "gcn", "--depth", 3, *QUICK, "--jobs", 0)
     assert status == 1
     assert "Diverged" in errors
-    assert ["failed" in line for line in output.splitlines()[3:]] == [False, True]
+    assert ["failed" in line for line in output.splitlines()[3:5]] == [False, True]
 
 
 def test_the_leaderboard_shows_what_was_run(call, workspace):

@@ -21,8 +21,6 @@ from processes import finish, free_port, kill_tree, server, start, wait_for
 from smoothbench.store.addresses import Address
 from support import CENTER, node_dataset
 
-pytestmark = pytest.mark.xdist_group("servers")
-
 PASSWORD = "s3cr3t-Pa55"
 DASK = Path(sys.executable).with_name("dask")
 

@@ -49,7 +49,7 @@ def test_the_demo_attempts_no_connection(tmp_path):
     status, out, errors = finish(start("demo", "--jobs=2", cwd=tmp_path, env=guarded(tmp_path)))
     assert status == 0, errors
     assert "gin+sde" in out
-    assert "ewgnn" in (tmp_path / "smoothbench-results/demo.html").read_text("utf-8")
+    assert "ewgnn" in (tmp_path / "smoothbench-results/report.html").read_text("utf-8")
     log = (tmp_path / "guard.log").read_text().splitlines()
     assert set(log) == {"started"}
     assert len(log) >= 3  # The workers were guarded too.

@@ -86,3 +86,28 @@ def test_wide_mostly_zero_features_are_stored_sparse():
 def test_bad_graphs_are_refused(edges, x, cause):
     with pytest.raises(ValueError, match=cause):
         sb.Graph.from_edges(edges, x, [2, 2])
+
+
+@given(graph_lists())
+def test_pooling_and_attention_equal_their_dense_forms_with_first_and_second_derivatives(graphs):
+    graph = pack(graphs)
+    member = torch.eye(graph.num_graphs).double()[graph.batch]
+    q, k, v = (torch.randn(graph.num_nodes, width).double().requires_grad_() for width in (3, 3, 4))
+    pairs = [
+        (graph.pool_each([q, k.detach(), v]), member.T @ torch.cat([q, k.detach(), v], 1)),
+        (graph.attend(q, k, v), (q @ k.T * (member @ member.T)) @ v),
+    ]
+    for pair in pairs:
+        assert_same_function(*pair, [q, v], 1e-9)
+        slopes = [torch.autograd.grad(out.square().sum(), q, create_graph=True)[0] for out in pair]
+        assert_same_function(*slopes, [q], 1e-9)
+
+
+@given(graph_lists(), st.sampled_from([1, 700]))
+def test_a_blend_equals_its_expression(graphs, width):
+    graph = pack(graphs)
+    a, b = (torch.randn(graph.num_nodes, width).double().requires_grad_() for _ in range(2))
+    weights = torch.randn(graph.num_graphs, 3).double().requires_grad_()
+    w = weights[graph.batch]
+    expected = (w[:, :1] + w[:, 2:]) * a + w[:, 1:2] * b
+    assert_same_function(graph.blend(weights, [a, b, a]), expected, [a, b, weights], 1e-9)

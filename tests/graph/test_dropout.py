@@ -8,20 +8,23 @@ import smoothbench as sb
 
 @pytest.mark.parametrize("p", [0.1, 0.5, 0.9])
 def test_it_is_a_scaled_mask_of_the_right_rate_and_backward_replays_it(p):
-    h = torch.rand(64, 2000).add(1).T.requires_grad_()
+    h = torch.rand(63, 2001).add(1).T.requires_grad_()
     out = sb.dropout(h, p, training=True)
     kept = out != 0
-    torch.testing.assert_close(out, h * kept / (1 - p))
+    torch.testing.assert_close(out, h * kept / (1 - p), rtol=1e-4, atol=0)
     direction = torch.randn_like(h)
-    torch.testing.assert_close(torch.autograd.grad(out, h, direction)[0], direction * kept / (1 - p))
+    torch.testing.assert_close(torch.autograd.grad(out, h, direction)[0], direction * kept / (1 - p), rtol=1e-4, atol=0)
     assert stats.binomtest(int(kept.sum()), h.numel(), 1 - p).pvalue > 1e-3
 
 
 def test_masks_are_uncorrelated_between_calls_and_between_positions():
     masks = np.array([sb.dropout(torch.ones(2**16), 0.5, True).numpy() - 1 for _ in range(24)])
     between_calls = (masks @ masks.T)[np.triu_indices(24, 1)]
-    between_positions = np.array([mask @ np.roll(mask, lag) for mask in masks for lag in (1, 2, 3, 16, 64, 1024)])
-    for sums in (between_calls, between_positions):
+    between_positions = np.array(
+        [mask @ np.roll(mask, lag) for mask in masks for lag in (1, 2, 3, 16, 64, 1024, 2**15 - 1)]
+    )
+    between_halves = np.sqrt(2) * (masks[:, : 2**15] * masks[:, 2**15 :]).sum(1)  # They share their hashes.
+    for sums in (between_calls, between_positions, between_halves):
         assert stats.kstest(sums / 2**8, "norm").pvalue > 1e-3
 
 

@@ -3,13 +3,25 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
 
 import smoothbench as sb
 from smoothbench.model import Context
-from smoothbench_ewgnn.feedback import energy_ratio
-from smoothbench_ewgnn.kernel import linear_kernel
+from smoothbench_ewgnn.energies import energy_ratio
+from smoothbench_ewgnn.kernel import linear_kernel, linear_kernel_expression
 from smoothbench_ewgnn.wave import Wave
-from support import DATASETS, assert_same_function, dense_normalized, fitted, network_for, pack, planned, states
+from support import (
+    DATASETS,
+    assert_same_function,
+    dense_normalized,
+    fitted,
+    graph_lists,
+    network_for,
+    pack,
+    planned,
+    states,
+)
 
 
 def dense_recurrence(h, graph, depth, alpha, eta, mix, kernel, beta_of):
@@ -73,7 +85,7 @@ def test_a_mode_outlives_diffusion_only_when_beta_exceeds_c_squared(beta, outliv
 def test_the_potential_is_exact_for_nearly_equal_rows():
     graph = pack([nx.path_graph(2)])
     h = torch.tensor([[1000.0], [1000.125]])
-    assert float(energy_ratio(h, torch.ones(2, 1), graph)) == pytest.approx(1 / (0.5 * 0.125**2), rel=1e-4)
+    assert float(energy_ratio(h, h - 1, graph)) == pytest.approx(1 / (0.5 * 0.125**2), rel=1e-4)
 
 
 def test_a_zero_row_has_a_tame_gradient():
@@ -102,3 +114,10 @@ def test_the_quadratic_kernel_refuses_a_large_graph():
     large = sb.Dataset("large", "node", pack([nx.path_graph(5001)]), np.arange(5001) % 2)
     with pytest.raises(sb.RequestError, match="up to 5,000 nodes"):
         planned(large, "ewgnn[kernel=softmax]")
+
+
+@given(graph_lists(), st.sampled_from([1, 3, 20]))
+def test_the_compiled_kernel_equals_its_expression_also_with_zero_rows(graphs, width):
+    graph = pack(graphs, width)
+    h = (graph.x.double() * (torch.arange(graph.num_nodes) % 4 != 3).unsqueeze(1)).requires_grad_()
+    assert_same_function(linear_kernel(h, graph), linear_kernel_expression(h, graph), [h], 1e-9)

@@ -18,7 +18,7 @@ from torch.profiler import profile
 
 import smoothbench as sb
 import smoothbench_probes as functions
-from smoothbench_ewgnn.feedback import energy_ratio
+from smoothbench_ewgnn.energies import energy_ratio
 from smoothbench_probes.pairs import node_pairs
 from support import DATASETS, awkward_graphs, fitted, graph_lists, node_dataset, pack
 
@@ -158,7 +158,7 @@ def test_separability_is_of_training_nodes_or_graphs_and_a_mean_over_labels():
 
 def test_the_energies_are_those_that_ewgnn_feeds_back():
     graph = weighted(pack(awkward_graphs()))
-    theirs = energy_ratio(graph.x, graph.x - graph.x.flip(1), graph)
+    theirs = energy_ratio(graph.x, graph.x.flip(1), graph)
     assert measured("energy_ratio", graph.x, graph) == close(theirs.flatten().tolist())
 
 

@@ -11,10 +11,10 @@ from support import DATASETS, fitted, graph_dataset, planned
 
 VALIDATION_LOSSES = {
     2: {
-        ("node", "reference"): 1.10105,
-        ("graph", "reference"): 1.21309,
-        ("node", "gcn+dropedge+residual"): 1.06550,
-        ("graph", "gin+sde"): 1.11361,
+        ("node", "reference"): 1.10390,
+        ("graph", "reference"): 1.17275,
+        ("node", "gcn+dropedge+residual"): 1.07702,
+        ("graph", "gin+sde"): 1.05081,
     }
 }
 

@@ -12,6 +12,8 @@ from smoothbench.store import Workspace
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from smoothbench.store.tracking import Tracking
+
 
 def leaderboard(
     dataset: Any = None,
@@ -23,6 +25,7 @@ def leaderboard(
     best_depth: bool = False,
     ranks: bool = False,
     workspace: Folder = None,
+    tracking_uri: str | None = None,
     old_versions: bool = False,
 ) -> "DataFrame":
     """The stored rows with their intervals and verdicts, best first.
@@ -35,7 +38,7 @@ def leaderboard(
         old_versions: Also the rows from before a plugin or a dataset was edited.
     """
     selection = make_selection(dataset, method, depth, protocol, trials)
-    return frame(stored_rows(selection, workspace, old_versions, best_depth, ranks))
+    return frame(stored_rows(selection, opened(workspace, tracking_uri), old_versions, best_depth, ranks))
 
 
 def write_report(
@@ -48,12 +51,14 @@ def write_report(
     protocol: Any = None,
     trials: Any = None,
     workspace: Folder = None,
+    tracking_uri: str | None = None,
 ) -> Path:
     """Write the stored results as one self-contained HTML page, and give its path.
 
     With `figures`, every figure is also written to that folder as PDF and SVG. The filters are `leaderboard`'s.
     """
-    rows, selection = _read(make_selection(dataset, method, depth, protocol, trials), workspace, old_versions=False)
+    selection = make_selection(dataset, method, depth, protocol, trials)
+    rows, selection = _read(selection, opened(workspace, tracking_uri), old_versions=False)
     page = Path(out).expanduser()
     report.write_report(rows, page, Path(figures).expanduser() if figures else None, selection)
     return page
@@ -69,21 +74,32 @@ def make_selection(dataset: Any, method: Any, depth: Any, protocol: Any, trials:
     return Selection(*map(texts, (dataset, protocol, method, depth, trials)))
 
 
+def opened(workspace: Folder, tracking_uri: str | None) -> "Tracking":
+    """The record to read. It must exist."""
+    from smoothbench.store.tracking import Tracking
+
+    if (tracking := Tracking(Workspace(workspace), tracking_uri)).is_local:
+        tracking.workspace.require()
+    return tracking
+
+
 def stored_rows(
-    selection: Selection, workspace: Folder, old_versions: bool = False, best_depth: bool = False, ranks: bool = False
+    selection: Selection,
+    tracking: "Tracking",
+    old_versions: bool = False,
+    best_depth: bool = False,
+    ranks: bool = False,
 ) -> list[Row]:
-    rows, selection = _read(selection, workspace, old_versions)
+    rows, selection = _read(selection, tracking, old_versions)
     rows = selection.best_depths(rows) if best_depth else selection.rows(rows)
     return report.mean_ranks(rows) if ranks else rows
 
 
-def _read(selection: Selection, workspace: Folder, old_versions: bool) -> tuple[list[Row], Selection]:
+def _read(selection: Selection, tracking: "Tracking", old_versions: bool) -> tuple[list[Row], Selection]:
     """Every row, and the selection with its text cut at commas, unless that text is one stored name."""
-    place = Workspace(workspace).require()
     from smoothbench.store.rows import RowStore
-    from smoothbench.store.tracking import Tracking
 
-    rows = RowStore(Tracking(place)).all(old_versions)
+    rows = RowStore(tracking).all(old_versions)
 
     def cut(field: str, texts: list[str]) -> list[str]:
         names = {str(row[field]).lower() for row in rows}

@@ -1,7 +1,9 @@
 """The verbs that train."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -134,13 +136,18 @@ def _methods(given: Any) -> list[Any]:
 
 
 def results(requests: Sequence[Request], resources: Resources, dry_run: bool = False) -> list[Row]:
-    from smoothbench.experiment.datasets import data_files
-    from smoothbench.experiment.execute import execute
-    from smoothbench.experiment.forecast import forecast
-    from smoothbench.experiment.plan import plan
-    from smoothbench.training.devices import checked_device
+    from smoothbench.workers.pool import Pool
 
-    # A cluster's coordinator needs no GPU of its own.
-    device = checked_device(resources.device, must_be_here=resources.scheduler is None or dry_run)
-    rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device)
-    return forecast(rows, resources) if dry_run else compared(execute(rows, resources))
+    with closing(Pool()) as pool:
+        if "torch" not in sys.modules and resources.jobs != 0 and resources.scheduler is None and not dry_run:
+            pool.start_one()  # It imports torch on another core while this process does.
+        from smoothbench.experiment.datasets import data_files
+        from smoothbench.experiment.execute import execute
+        from smoothbench.experiment.forecast import forecast
+        from smoothbench.experiment.plan import plan
+        from smoothbench.training.devices import checked_device
+
+        # A cluster's coordinator needs no GPU of its own.
+        device = checked_device(resources.device, must_be_here=resources.scheduler is None or dry_run)
+        rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device)
+        return forecast(rows, resources) if dry_run else compared(execute(rows, resources, pool))

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
+import gc
 import sys
 import warnings
 
@@ -26,8 +27,11 @@ app.command()(develop.check)
 def main() -> None:
     """Exit with 0 when done, 1 if some fit failed, and 2 for a bad request."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    gc.set_threshold(100_000)  # Collecting among the objects that imports make costs a fifth of their time.
     try:
         app(prog_name="smoothbench")
     except RequestError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Nor need the exit walk through them.

@@ -3,16 +3,15 @@
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from smoothbench import api
-from smoothbench.api.browse import make_selection
-from smoothbench.cli.options import AsJson, WorkspaceFolder
+from smoothbench.api.browse import make_selection, opened
+from smoothbench.cli.options import AsJson, TrackingUri, WorkspaceFolder
 from smoothbench.errors import unknown
 from smoothbench.report import FORMATS, render, render_ranks
-from smoothbench.store import Workspace
 
 Datasets = Annotated[str | None, typer.Argument(help="One name, or several with commas between. Default: all.")]
 Methods = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these methods; * stands for any text.")]
@@ -36,6 +35,7 @@ def leaderboard(
         bool, typer.Option("--old-versions", help="Include rows from before a plugin or dataset was edited.")
     ] = False,
     workspace: WorkspaceFolder = None,
+    tracking_uri: TrackingUri = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the stored rows, best first.
@@ -45,7 +45,7 @@ def leaderboard(
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     selection = make_selection(dataset, method, depth, protocol, trials)
-    rows = api.stored_rows(selection, workspace, old_versions, best_depth, ranks)
+    rows = api.stored_rows(selection, opened(workspace, tracking_uri), old_versions, best_depth, ranks)
     print((render_ranks if ranks else render)(rows, "json" if as_json else format))
 
 
@@ -58,25 +58,31 @@ def report(
     protocol: Protocols = None,
     trials: Trials = None,
     workspace: WorkspaceFolder = None,
+    tracking_uri: TrackingUri = None,
 ) -> None:
     """Write leaderboards, figures and commands as one self-contained HTML page."""
-    page = api.write_report(
-        out, dataset, figures=figures, method=method, depth=depth, protocol=protocol, trials=trials, workspace=workspace
-    )
+    filters: dict[str, Any] = {"method": method, "depth": depth, "protocol": protocol, "trials": trials}
+    page = api.write_report(out, dataset, figures=figures, workspace=workspace, tracking_uri=tracking_uri, **filters)
     print(f"Wrote {page}" + (f", and its figures in {figures}" if figures else ""))
 
 
 def ui(
-    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 5000, workspace: WorkspaceFolder = None
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 5000,
+    workspace: WorkspaceFolder = None,
+    tracking_uri: TrackingUri = None,
 ) -> None:
-    """Serve the MLflow UI for the workspace, on 127.0.0.1."""
-    place = Workspace(workspace).require()
-    from smoothbench.store.server import HOST, links, serving
-    from smoothbench.store.tracking import Tracking
+    """Serve the MLflow UI for the workspace on 127.0.0.1, and print a link to each leaderboard.
 
-    tracking = Tracking(place)
+    With --tracking-uri it only prints the links, to that server.
+    """
+    from smoothbench.store.server import HOST, links, serving
+
+    def show(heading: str) -> None:
+        print(heading, *(f"{name}: {link}" for name, link in links(tracking, port).items()), sep="\n", flush=True)
+
+    if not (tracking := opened(workspace, tracking_uri)).is_local:
+        return show(f"MLflow is at {tracking.address}.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(tracking, port) as server:
-        lines = [f"{name}: {link}" for name, link in links(tracking, port).items()]
-        print(f"MLflow is at http://{HOST}:{port}. Ctrl-C stops it.", *lines, sep="\n", flush=True)
+        show(f"MLflow is at http://{HOST}:{port}. Ctrl-C stops it.")
         raise typer.Exit(1 if server.wait() else 0)

@@ -92,16 +92,14 @@ def suite(
 
 def demo(jobs: Jobs = None, workspace: WorkspaceFolder = None) -> None:
     """A small comparison, a small study and their report, with no download."""
-    from smoothbench.report import write_report
-
-    rows = _train(api.suite_requests("demo"), Manner(Resources(jobs=jobs, workspace=workspace)))
-    write_report(rows, page := Workspace(workspace).folder / "demo.html")
+    _train(api.suite_requests("demo"), Manner(Resources(jobs=jobs, workspace=workspace)))
+    page = api.write_report(Workspace(workspace).folder / "report.html", workspace=workspace)
     print(
-        f"\nThe report is {page}. To browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr
+        f"\nThe report is {page}\nTo browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr
     )
 
 
-def _train(requests: Sequence[Request], manner: Manner) -> list[Row]:
+def _train(requests: Sequence[Request], manner: Manner) -> None:
     try:
         with redirect_stdout(sys.stderr):  # Plugins may print.
             rows = api.results(requests, manner.resources, manner.dry_run)
@@ -110,11 +108,10 @@ def _train(requests: Sequence[Request], manner: Manner) -> list[Row]:
         raise
     if manner.dry_run:
         print(json.dumps(rows, indent=2) if manner.as_json else _forecast_text(rows))
-        return rows
+        return
     print(render(rows, "json") if manner.as_json else render(ranked(rows), "table"))
     if any(row["failed_trials"] or any(fit["error"] for fit in row["fits"]) for row in rows):
         raise typer.Exit(1)
-    return rows
 
 
 def _forecast_text(rows: Sequence[Row]) -> str:

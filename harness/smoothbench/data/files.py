@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from smoothbench.data.cache import cache_folder
 from smoothbench.data.download import damaged, download, missing
-from smoothbench.errors import RequestError
+from smoothbench.errors import RequestError, root_cause
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class DataFiles:
             place = (self.root or Path("DIR")) / relative
             problem = f"{target / broken[0]} is damaged" if (broken := damaged(target, urls)) else "Missing data"
             raise RequestError(
-                f"{problem}, and it could not be downloaded{_origin(list(urls))} ({_cause(error)}). "
+                f"{problem}, and it could not be downloaded{_origin(list(urls))} ({root_cause(error).split('. ')[0]}). "
                 f"Put {', '.join(missing(place, needs))} in {place}" + ("." if self.root else " and pass --data DIR.")
             ) from error
         return target
@@ -65,10 +65,3 @@ def _origin(urls: Sequence[str]) -> str:
     """The address of a single file, and otherwise the folders that hold them."""
     places = dict.fromkeys(urldefrag(url).url if len(urls) == 1 else url.rpartition("/")[0] for url in urls)
     return f" from {' and '.join(places)}" if places else ""
-
-
-def _cause(error: BaseException) -> str:
-    """The innermost error: the HTTP client wraps "connection refused" in three layers of its own."""
-    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
-        error = inner
-    return str(error).split(". ")[0]

@@ -73,7 +73,7 @@ def dataset_lines(facts: dict[str, Any]) -> dict[str, str]:
         "Classes": f"{facts['classes']:,} labels of 0 or 1"
         if facts["multi_label"]
         else f"{facts['classes']:,} ({listed})",
-        "Unlabelled": f"{facts['unlabelled']:,} {facts['task']}s" * bool(facts["unlabelled"]),
+        "Unlabelled": f"{facts['unlabelled']:,} of the {facts['task']}s" * bool(facts["unlabelled"]),
         "Homophily": ""
         if share is None
         else f"{share:.3f} of the edges" + ("" if adjusted is None else f"; {adjusted:.3f} adjusted for chance"),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Loaded:
     dataset: Dataset
     source: DatasetSource | None = None
     text: str | None = None
+    values: Mapping[str, Value] = field(default_factory=dict)
 
 
 def load_dataset(given: Any, registry: Registry, files: DataFiles) -> Loaded:
@@ -64,8 +65,17 @@ def _load_text(text: str, registry: Registry, files: DataFiles) -> Loaded:
     defaults = {key: parameter.default for key, parameter in parameters_of(source).items()}
     label = str(Term(source.name, {key: value for key, value in values.items() if value != defaults[key]}))
     loaded = _load(source, values, files, label)
-    if not source.defines("recognise"):
-        loaded.dataset.name = label
+    if source.defines("recognise"):
+        return _named_apart(loaded, registry)
+    loaded.dataset.name = label
+    return loaded
+
+
+def _named_apart(loaded: Loaded, registry: Registry) -> Loaded:
+    """A file that is named like a known dataset must not share its leaderboard and presets, and retire its rows."""
+    name = loaded.dataset.name
+    if registry.has("dataset", name) and registry.get("dataset", name) is not type(loaded.source):
+        loaded.dataset.name = f"./{name}"
     return loaded
 
 
@@ -73,11 +83,7 @@ def _load_recognised(text: str, registry: Registry, files: DataFiles) -> Loaded:
     readers = [source for source in registry.all("dataset") if source.defines("recognise")]
     for source in readers:
         if (values := source.recognise(text, files)) is not None:
-            loaded = _load(source, _checked(source, values), files, text)
-            if Path(text).exists() and registry.has("dataset", loaded.dataset.name):
-                # It would share that dataset's leaderboard and presets, and retire its rows.
-                loaded.dataset.name = f"./{loaded.dataset.name}"
-            return loaded
+            return _named_apart(_load(source, _checked(source, values), files, text), registry)
     if text and Path(text).exists():
         formats = ", ".join(source.name for source in readers)
         raise RequestError(f"{text} is in none of the formats {formats}. `smoothbench describe NAME` explains each.")
@@ -102,4 +108,4 @@ def _checked(source: type[DatasetSource], given: Mapping[str, Any]) -> dict[str,
 def _load(source: type[DatasetSource], values: Mapping[str, Value], files: DataFiles, text: str) -> Loaded:
     instance = source(**values)
     loaded = instance.load(files)
-    return Loaded(loaded if isinstance(loaded, Dataset) else from_pyg(loaded), instance, text)
+    return Loaded(loaded if isinstance(loaded, Dataset) else from_pyg(loaded), instance, text, values)

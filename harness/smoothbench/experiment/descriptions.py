@@ -37,6 +37,7 @@ def described(text: str, registry: Registry, files: DataFiles) -> list[dict[str,
         ]
     assert loaded.source is not None
     entry = description(type(loaded.source), registry) | {"name": loaded.dataset.name, "url": loaded.source.url}
+    entry["parameters"] = dict(loaded.values)
     return [entry | dataset_facts(loaded), *entries]
 
 

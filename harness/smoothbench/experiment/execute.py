@@ -20,7 +20,7 @@ from smoothbench.workers.pool import Pool
 from smoothbench.workers.transport import Shipper
 
 
-def execute(rows: Sequence[RowPlan], resources: Resources) -> list[Row]:
+def execute(rows: Sequence[RowPlan], resources: Resources, pool: Pool) -> list[Row]:
     """The results of the rows, in their order. Each fit and each row is stored as soon as it has ended."""
     workspace = Workspace(resources.workspace)
     tracking = Tracking(workspace, resources.tracking_uri)
@@ -30,7 +30,7 @@ def execute(rows: Sequence[RowPlan], resources: Resources) -> list[Row]:
     for note in dict.fromkeys(f"{row.dataset.name}: {note}" for row in rows for note in row.notes):
         progress.say(note)
     with ExitStack() as held:
-        workers = held.enter_context(closing(start_workers(rows, resources, progress)))
+        workers = held.enter_context(closing(_workers(rows, resources, pool, progress)))
         workspace.create()
         tracking.close_abandoned_runs()
         storage = None
@@ -47,12 +47,12 @@ def execute(rows: Sequence[RowPlan], resources: Resources) -> list[Row]:
     return [job.row for job in jobs]
 
 
-def start_workers(rows: Sequence[RowPlan], resources: Resources, progress: FitProgress) -> Workers:
+def _workers(rows: Sequence[RowPlan], resources: Resources, pool: Pool, progress: FitProgress) -> Workers:
     if resources.jobs == 0:
         return Inline()
     shipper = Shipper({component for row in rows for component in (*row.method.parts, *row.probes)}, resources.timeout)
     if resources.scheduler is None:
-        return Pool(resources.jobs or default_jobs(rows), shipper)
+        return pool.sized(resources.jobs or default_jobs(rows), shipper)
     from smoothbench.workers.cluster import Cluster
 
     return Cluster(resources.scheduler, shipper, progress.say)

@@ -15,7 +15,7 @@ from smoothbench.experiment.scheduler import Scheduler
 from smoothbench.store import Workspace
 from smoothbench.store.fits import FitStore
 from smoothbench.store.tracking import Tracking
-from smoothbench.training import fit
+from smoothbench.workers.inline import fit_here
 
 SAMPLE_SECONDS = 0.15
 """A row without a stored fit is timed on about this much training, and on at least one epoch."""
@@ -45,7 +45,7 @@ def _time_one_fit(row: RowPlan) -> float:
     def sample(count: int, final: bool) -> tuple[float, float]:
         spec = replace(row.final_specs(0, {"epochs": count})[0], test=final)
         started = time.perf_counter()
-        result = fit(spec, row.dataset.private_copy())
+        result = fit_here(spec, row.dataset)
         return result.seconds, time.perf_counter() - started - result.seconds
 
     sample(1, final=True)  # Loads the kernels and fills the caches.

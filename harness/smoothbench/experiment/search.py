@@ -53,7 +53,12 @@ class Search:
     @property
     def terms(self) -> list[Any]:
         """All that decides the trials."""
-        return [self.sampler, self.prune, {key: range_text(where) for key, where in self.space.items()}, list(self.axes)]
+        return [
+            self.sampler,
+            self.prune,
+            {key: range_text(where) for key, where in self.space.items()},
+            list(self.axes),
+        ]
 
 
 def plan_search(tuning: Tuning, method: Method, params: Params, fixed: Params) -> Search:

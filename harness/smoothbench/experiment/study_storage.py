@@ -10,9 +10,9 @@ from optuna.exceptions import OptunaError
 from optuna.trial import FrozenTrial
 from sqlalchemy.exc import SQLAlchemyError
 
-from smoothbench.errors import RequestError
+from smoothbench.errors import RequestError, root_cause
 from smoothbench.store import Workspace
-from smoothbench.store.addresses import Address, root_cause
+from smoothbench.store.addresses import Address
 
 DATABASE = "optuna.db"
 CONNECT_SECONDS = 10

@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from smoothbench.digest import digest
+from smoothbench.graph.blend import blend
 from smoothbench.graph.edges import EdgeCounts, simple_undirected
 from smoothbench.graph.features import as_features, one_hot
 from smoothbench.graph.pattern import offsets, ranges
-from smoothbench.graph.sparse import Features, SparseMatrix, dense, sum_rows_of
+from smoothbench.graph.runs import attend_within, sum_runs
+from smoothbench.graph.sparse import Features, SparseMatrix, dense
 
 Recipe = Callable[["Graph"], SparseMatrix]
 
@@ -193,13 +195,18 @@ class Graph:
             owners, width = self.batch.index_select(0, h.rows), h.shape[1]
             flat = h.values.new_zeros(self.num_graphs * width)
             return flat.index_add_(0, owners * width + h.columns, h.values).view(-1, width)
-        if h.shape[0] != self.num_nodes:
-            raise ValueError(f"Cannot pool {h.shape[0]} rows over {self.num_nodes} nodes.")
+        if h.dim() != 2:
+            return self.pool(h.reshape(len(h), -1)).view(self.num_graphs, *h.shape[1:])
+        return self.pool_each([h])
+
+    def pool_each(self, states: Sequence[Tensor]) -> Tensor:
+        """`pool` of each matrix, side by side."""
+        for h in states:
+            if h.shape[0] != self.num_nodes:  # Compiled loops do not check their bounds.
+                raise ValueError(f"Cannot pool {h.shape[0]} rows over {self.num_nodes} nodes.")
         if self.num_graphs == 1:
-            return h.sum(0, keepdim=True)
-        if h.dim() == 2:
-            return _Pool.apply(h, self)
-        return self.pool(h.reshape(self.num_nodes, -1)).view(self.num_graphs, *h.shape[1:])
+            return torch.cat([h.sum(0, keepdim=True) for h in states], 1)
+        return sum_runs(states, self.ptr)
 
     def spread(self, per_graph: Tensor) -> Tensor:
         """One row per node: the row of its own graph."""
@@ -219,24 +226,20 @@ class Graph:
         """The rows of each graph."""
         return (h,) if self.num_graphs == 1 else h.split_with_sizes(self.sizes.tolist())
 
+    def blend(self, weights: Tensor, states: Sequence[Tensor]) -> Tensor:
+        """Σ_k w_k H_k, for states of one shape and a row of `weights` per graph."""
+        shapes = {h.shape for h in states}
+        if weights.shape != (self.num_graphs, len(states)) or shapes != {(self.num_nodes, states[0].shape[-1])}:
+            raise ValueError(f"Cannot blend states of shapes {shapes} with weights of shape {tuple(weights.shape)}.")
+        return blend(weights, states, self.ptr)
+
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Row i is Σ_j (q_i · k_j) v_j over the nodes j of i's own graph, in time linear in the nodes."""
-        parts = [
-            (q @ k.T) @ v if q.shape[0] < q.shape[1] else q @ (k.T @ v)
-            for q, k, v in zip(self.split(queries), self.split(keys), self.split(values), strict=True)
-        ]
-        return parts[0] if self.num_graphs == 1 else torch.cat(parts)
-
-
-class _Pool(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, h: Tensor, graph: Graph) -> Tensor:
-        ctx.graph = graph
-        return sum_rows_of(h, graph.ptr, torch.arange(graph.num_nodes, device=h.device))
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        return ctx.graph.spread(grad), None
+        if not queries.shape == keys.shape == (self.num_nodes, keys.shape[1]) or len(values) != self.num_nodes:
+            raise ValueError(
+                f"Queries and keys need one shape, and all three a row for each of {self.num_nodes} nodes."
+            )
+        return attend_within(queries, keys, values, self.ptr)
 
 
 def _adjacency(graph: Graph) -> SparseMatrix:

@@ -10,6 +10,8 @@ from smoothbench.graph import kernels
 from smoothbench.graph.sparse import Features, SparseMatrix
 
 H = TypeVar("H", bound=Features)
+LEVELS = 2**16
+"""A rate is rounded to a multiple of 1 / LEVELS, and the scale follows it."""
 
 
 def dropout(h: H, p: float, training: bool) -> H:
@@ -25,7 +27,7 @@ def dropout(h: H, p: float, training: bool) -> H:
         return h.with_values(dropout(h.values, p, training))  # type: ignore[return-value]
     if not h.is_cpu:
         return F.dropout(h, p)  # type: ignore[return-value]
-    return _Dropout.apply(h, p, int(torch.randint(2**63 - 1, ())))
+    return (_Dropout.apply if h.requires_grad else _dropped)(h, p, int(torch.randint(2**63 - 1, ())))  # type: ignore[return-value]
 
 
 class Dropout(nn.Module):
@@ -43,10 +45,14 @@ class _Dropout(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, h: Tensor, p: float, seed: int) -> Tensor:
         ctx.draw = p, seed
-        out = h.new_empty(h.shape)
-        kernels.drop(h.contiguous().view(-1), seed, int(p * 2**32), 1 / (1 - p), out.view(-1))
-        return out
+        return _dropped(h, p, seed)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        return _Dropout.apply(grad, *ctx.draw), None, None
+        return (_Dropout.apply if torch.is_grad_enabled() else _dropped)(grad, *ctx.draw), None, None
+
+
+def _dropped(h: Tensor, p: float, seed: int) -> Tensor:
+    threshold, out = min(round(p * LEVELS), LEVELS - 1), h.new_empty(h.shape)
+    kernels.drop(h.contiguous().view(-1), seed, threshold, LEVELS / (LEVELS - threshold), out.view(-1))
+    return out

@@ -6,6 +6,7 @@ from functools import cache, wraps
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -21,9 +22,17 @@ def kernel(loop: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(loop)
     def call(*args: Any) -> None:
-        _compiled(loop)(*[arg.detach().numpy() if isinstance(arg, Tensor) else arg for arg in args])
+        if torch.is_grad_enabled():
+            args = tuple(arg.detach() if isinstance(arg, Tensor) and arg.requires_grad else arg for arg in args)
+        _compiled(loop)(*[arg.numpy() if isinstance(arg, Tensor) else arg for arg in args])
 
     return call
+
+
+def is_compiled_for(*tensors: Tensor) -> bool:
+    """Whether compiled loops take these: they are on the CPU, and all float32 or all float64."""
+    kind = tensors[0].dtype
+    return kind in (torch.float32, torch.float64) and all(h.is_cpu and h.dtype == kind for h in tensors)
 
 
 @cache
@@ -38,16 +47,24 @@ def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
 
 @kernel
 def drop(values: Array, seed: int, threshold: int, scale: float, out: Array) -> None:
-    """Scale the values whose position hashes to at least `threshold`, and zero the others."""
-    low, high = np.uint32(seed), np.uint32(seed >> 32)
+    """Scale the values that draw at least `threshold` of 2^16, and zero the others. One hash draws for two."""
+    low, high, half = np.uint32(seed), np.uint32(seed >> 32), values.size // 2
     limit, factor, zero = np.uint32(threshold), values.dtype.type(scale), values.dtype.type(0)
-    for i in range(values.size):
+
+    def hashed(i: int) -> Any:
         # The mixer's constants are Wellons's "lowbias32". numba widens every product, hence the casts.
         x = np.uint32(np.uint32(i) * np.uint32(0x9E3779B1) + low)
         x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x7FEB352D))
         x = np.uint32(np.uint32(x ^ high ^ (x >> np.uint32(15))) * np.uint32(0x846CA68B))
-        x = np.uint32(x ^ (x >> np.uint32(16)))
-        out[i] = values[i] * (factor if x >= limit else zero)
+        return np.uint32(x ^ (x >> np.uint32(16)))
+
+    first, second, first_out, second_out = values[:half], values[half:], out[:half], out[half:]
+    for i in range(half):
+        x = hashed(i)
+        first_out[i] = first[i] * (factor if np.uint32(x >> np.uint32(16)) >= limit else zero)
+        second_out[i] = second[i] * (factor if np.uint32(x & np.uint32(0xFFFF)) >= limit else zero)
+    if values.size % 2:
+        out[-1] = values[-1] * (factor if hashed(half) >> 16 >= limit else zero)
 
 
 @kernel
@@ -92,13 +109,38 @@ def ranges(starts: Array, lengths: Array, out: Array) -> None:
 
 
 @kernel
-def cut_blocks(indptr: Array, columns: Array, rows: Array, cut_indptr: Array, entries: Array, out: Array) -> None:
+def cut_blocks(
+    indptr: Array, columns: Array, values: Array, rows: Array, cut_indptr: Array, cut_columns: Array, cut_values: Array
+) -> None:
     """Copy whole diagonal blocks of a CSR matrix. A column moves by as much as its row does."""
+    at = cut_indptr[0] = 0
     for i in range(rows.size):
-        first = indptr[rows[i]] - cut_indptr[i]
-        for at in range(cut_indptr[i], cut_indptr[i + 1]):
-            entries[at] = first + at
-            out[at] = columns[first + at] + i - rows[i]
+        for entry in range(indptr[rows[i]], indptr[rows[i] + 1]):
+            cut_columns[at], cut_values[at] = columns[entry] + i - rows[i], values[entry]
+            at += 1
+        cut_indptr[i + 1] = at
+
+
+@kernel
+def sum_runs(h: Array, ptr: Array, out: Array) -> None:
+    """Row g of `out` is the sum of the rows ptr[g] to ptr[g + 1]."""
+    total = np.empty(h.shape[1], h.dtype)
+    for run in range(ptr.size - 1):
+        total[:] = 0
+        for i in range(ptr[run], ptr[run + 1]):
+            for c in range(total.size):
+                total[c] += h[i, c]
+        out[run] = total
+
+
+@kernel
+def repeat_rows(rows: Array, ptr: Array, out: Array) -> None:
+    """The rows ptr[g] to ptr[g + 1] of `out` are row g."""
+    for run in range(ptr.size - 1):
+        row = rows[run].copy()
+        for i in range(ptr[run], ptr[run + 1]):
+            for c in range(row.size):
+                out[i, c] = row[c]
 
 
 @kernel

@@ -11,9 +11,7 @@ from smoothbench.graph import kernels
 
 def offsets(lengths: Tensor) -> Tensor:
     """Where each of these consecutive runs starts, and then where the last one ends."""
-    out = lengths.new_zeros(len(lengths) + 1)
-    torch.cumsum(lengths, 0, out=out[1:])
-    return out
+    return torch.constant_pad_nd(lengths.cumsum(0), (1, 0))
 
 
 def ranges(starts: Tensor, lengths: Tensor) -> Tensor:
@@ -61,17 +59,6 @@ class Pattern:
         lengths = self.lengths.index_select(0, rows)
         entries = ranges(self.indptr.index_select(0, rows), lengths)
         return Pattern(offsets(lengths), self.columns.index_select(0, entries), self.shape[1]), entries
-
-    def take_blocks(self, rows: Tensor) -> tuple["Pattern", Tensor]:
-        """The diagonal blocks that consist of these rows, and the positions here of their entries."""
-        if not rows.is_cpu:
-            taken, entries = self.take_rows(rows)
-            moves = torch.arange(len(rows), device=rows.device) - rows
-            return Pattern(taken.indptr, taken.columns + moves[taken.rows], len(rows)), entries
-        indptr = offsets(self.lengths.index_select(0, rows))
-        entries, columns = indptr.new_empty((2, int(indptr[-1])))
-        kernels.cut_blocks(self.indptr, self.columns, rows, indptr, entries, columns)
-        return Pattern(indptr, columns, rows.shape[0]), entries
 
     def induced(self, parts: Sequence[Tensor]) -> Iterator[tuple["Pattern", Tensor]]:
         """For each of these disjoint sets of nodes, the pattern among them, and the positions here of its entries."""

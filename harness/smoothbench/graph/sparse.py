@@ -170,8 +170,14 @@ class SparseMatrix:
 
     def take_blocks(self, rows: Tensor) -> "SparseMatrix":
         """Of a block-diagonal matrix, the blocks that consist of these rows."""
-        pattern, entries = self.pattern.take_blocks(rows)
-        return SparseMatrix(pattern, self.values.index_select(0, entries), self.symmetric)
+        if not _compiled_serves(self.values):
+            taken, moves = self.take_rows(rows), torch.arange(len(rows), device=rows.device) - rows
+            indptr, columns, values = taken.indptr, taken.columns + moves[taken.rows], taken.values
+        else:
+            count = int(self.pattern.lengths.numpy()[rows.numpy()].sum())
+            indptr, columns, values = rows.new_empty(len(rows) + 1), rows.new_empty(count), self.values.new_empty(count)
+            kernels.cut_blocks(self.indptr, self.columns, self.values, rows, indptr, columns, values)
+        return SparseMatrix(Pattern(indptr, columns, len(rows)), values, self.symmetric)
 
     def induced(self, parts: Sequence[Tensor]) -> Iterator["SparseMatrix"]:
         """For each of these disjoint sets of nodes, the entries that have both ends in it."""
@@ -203,16 +209,12 @@ def _compiled_serves(*tensors: Tensor) -> bool:
 
 
 def _product(matrix: SparseMatrix, h: Tensor) -> Tensor:
+    """Outside autograd. As a sum of embeddings, it is several times faster than torch.sparse's."""
     values = matrix.values
     if values.requires_grad or values.dtype != h.dtype or not values.is_contiguous():
         values = values.detach().to(h.dtype).contiguous()
-    return sum_rows_of(h, matrix.pattern.indptr, matrix.pattern.columns, values)
-
-
-def sum_rows_of(h: Tensor, indptr: Tensor, columns: Tensor, weights: Tensor | None = None) -> Tensor:
-    """A CSR product, outside autograd. As a sum of embeddings it is several times faster than torch.sparse's."""
-    table = h.detach().contiguous()  # Detached, it skips the bookkeeping for a backward pass of its own.
-    return torch.embedding_bag(table, columns, indptr, False, 0, False, weights, True)[0]
+    table = (h.detach() if h.requires_grad else h).contiguous()  # It then skips the bookkeeping for a backward pass.
+    return torch.embedding_bag(table, matrix.pattern.columns, matrix.pattern.indptr, False, 0, False, values, True)[0]
 
 
 class _Product(torch.autograd.Function):

@@ -1,10 +1,10 @@
 """The default optimiser."""
 
+from itertools import compress
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
-from torch.optim.adam import adam
 
 
 class Optimizer(Protocol):
@@ -22,26 +22,42 @@ class Adam:
 
     def __init__(self, groups: list[dict[str, Any]]) -> None:
         self.param_groups = groups
-        self._state: dict[Tensor, tuple[Tensor, Tensor, Tensor]] = {
-            weight: (torch.zeros_like(weight), torch.zeros_like(weight), torch.zeros((), device=weight.device))
-            for group in groups
-            for weight in group["params"]
-        }
+        self._states = [_State(list(group["params"])) for group in groups]
 
     def zero_grad(self) -> None:
-        for weight in self._state:
-            weight.grad = None
+        for state in self._states:
+            for weight in state.weights:
+                weight.grad = None
 
     @torch.no_grad()
     def step(self) -> None:
-        for group in self.param_groups:
-            live = [(w, w.grad, *self._state[w]) for w in group["params"] if w.grad is not None]
-            if not live:
-                continue
-            weights, grads, means, squares, steps = map(list, zip(*live, strict=True))
-            beta1, beta2 = group.get("betas", (0.9, 0.999))
-            adam(
-                weights, grads, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
-                beta1=beta1, beta2=beta2, eps=group.get("eps", 1e-8), lr=group["lr"],
-                weight_decay=group["weight_decay"],
-            )  # fmt: skip
+        for group, state in zip(self.param_groups, self._states, strict=True):
+            weights, grads, means, squares, steps = state.advance()
+            if weights:
+                beta1, beta2 = group.get("betas", (0.9, 0.999))
+                torch._fused_adam_(
+                    weights, grads, means, squares, [], steps, amsgrad=False, maximize=False,
+                    beta1=beta1, beta2=beta2, eps=group.get("eps", 1e-8), lr=group["lr"],
+                    weight_decay=group["weight_decay"],
+                )  # fmt: skip
+
+
+class _State:
+    """A group's moments. Its step counts are views of one tensor, so that one addition advances them all."""
+
+    def __init__(self, weights: list[Tensor]) -> None:
+        self.weights = weights
+        self._counts = torch.zeros(len(weights), device=weights[0].device if weights else None)
+        self._moments = [[torch.zeros_like(weight) for weight in weights] for _ in range(2)]
+        self._steps = list(self._counts.unbind())
+
+    def advance(self) -> list[list[Any]]:
+        """The weights that have a gradient; and those gradients, their moments and their step counts."""
+        grads = [weight.grad for weight in self.weights]
+        columns: list[list[Any]] = [self.weights, grads, *self._moments, self._steps]
+        has_grad = [grad is not None for grad in grads]
+        if all(has_grad):
+            self._counts += 1
+            return columns
+        self._counts += self._counts.new_tensor(has_grad)
+        return [list(compress(column, has_grad)) for column in columns]

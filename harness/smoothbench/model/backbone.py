@@ -77,6 +77,8 @@ class LayeredBackbone(Backbone):
     Attributes:
         stems: The stems that it works with, the default first.
         sparse_input: Whether its first layer can take a `SparseMatrix`, as `sb.Linear` does.
+        fuses_relu: Whether its layers apply the relu themselves where `slot.relu` says so, which saves a pass over
+            the state. It holds only for the class that defines `make_layer`.
         stacked: Its layers, once the harness has made them.
         keeps_width: Whether a layer's input must be as wide as its output. Where a mitigation widens the
             input, the harness then puts a linear map in front.
@@ -84,6 +86,7 @@ class LayeredBackbone(Backbone):
 
     stems: ClassVar[Sequence[Stem]] = ("none", "linear")
     sparse_input: ClassVar[bool] = False
+    fuses_relu: ClassVar[bool] = False
     keeps_width: ClassVar[bool] = False
     stacked: tuple[nn.Module, ...]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from torch import Tensor
 
 from smoothbench.graph import Features, Graph, Linear, SparseMatrix, dense
+from smoothbench.graph.linear import affine, finish
 from smoothbench.model.exhibits import Exhibit
 
 if TYPE_CHECKING:
@@ -96,14 +97,18 @@ class Context:
             return matrix.sum_rows(self.treat(matrix, matrix.at_columns(h)))
         return self._reweighed(matrix) @ h
 
-    def convolve(self, matrix: SparseMatrix, h: Features, linear: Linear) -> Tensor:
-        """`matrix @ h @ W`, for a `linear` without bias. It propagates at the narrower of the two widths.
+    def convolve(
+        self, matrix: SparseMatrix, h: Features, linear: Linear, bias: Tensor | None = None, relu: bool = False
+    ) -> Tensor:
+        """`matrix @ h @ W`, for a `linear` without bias; then any `bias`, and a relu if `relu`.
 
-        Mitigations of messages are defined on the input channels, and get those unless `h` is sparse.
+        It propagates at the narrower of the two widths. Mitigations of messages are defined on the input channels,
+        and get those unless `h` is sparse.
         """
         if isinstance(h, Tensor) and (self._messengers or h.shape[1] <= linear.weight.shape[1]):
-            return linear(self.propagate(matrix, h))
-        return self.propagate(matrix, linear(h))
+            mixed = self.propagate(matrix, h)
+            return linear(mixed) if bias is None and not relu else affine(mixed, linear.weight, bias, relu)
+        return finish(self.propagate(matrix, linear(h)), bias, relu)
 
     def treat(self, matrix: SparseMatrix, messages: Tensor) -> Tensor:
         """One message per entry of `matrix`, weighted by it, as the mitigations leave them."""

@@ -11,12 +11,16 @@ Stem = Literal["none", "linear"]
 
 @dataclass(frozen=True)
 class Slot:
-    """One place in the layer stack. With `logits`, its output is the prediction and gets no activation."""
+    """One place in the layer stack. With `logits`, its output is the prediction and gets no activation.
+
+    With `relu`, the layer ends in a relu of its own. Only a backbone that `fuses_relu` is asked for that.
+    """
 
     index: int
     inputs: int
     outputs: int
     logits: bool = False
+    relu: bool = False
 
 
 @dataclass(frozen=True)

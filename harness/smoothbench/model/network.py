@@ -84,11 +84,10 @@ class Network(nn.Module):
             states = [self._readers[0].readout([ctx.dense(h) for h in states], ctx)]
         if self.layout.task == "node":
             return self.classifier(states[-1])
-        # Side by side first: one pooling costs less than one for each layer.
         layers = [h for h in states if isinstance(h, Tensor)]
         pooled = [ctx.graph.pool(h) for h in states if not isinstance(h, Tensor)]
-        pooled += [ctx.graph.pool(torch.cat(layers, 1))] if layers else []
-        return self.classifier(torch.cat(pooled, 1))
+        pooled += [ctx.graph.pool_each(layers)] if layers else []
+        return self.classifier(torch.cat(pooled, 1) if len(pooled) > 1 else pooled[0])
 
     def extra_losses(self, logits: Tensor, ctx: Context) -> list[Tensor | float]:
         return [part.extra_loss(logits, ctx) for part in self._penalties]

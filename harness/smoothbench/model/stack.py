@@ -31,6 +31,9 @@ class Stack(nn.Module):
         self._feeders = defining("layer_input", mitigations)
         self._updaters: list[LayeredBackbone | Mitigation] = defining("update", [backbone, *mitigations])
         self._hidden_layers = layout.hidden_layers
+        maker = next(base for base in type(backbone).__mro__ if "make_layer" in vars(base))
+        ends_in_relu = backbone.activated and not (backbone.defines("activation") or self._before)
+        self._fused = ends_in_relu and vars(maker).get("fuses_relu", False)
 
         self.encoder = backbone.encoder(layout) if layout.stem == "linear" else None
         self.layers = nn.ModuleList()
@@ -42,7 +45,9 @@ class Stack(nn.Module):
             self.widths.append(layout.classes if logits else layout.width)
             if backbone.keeps_width and inputs != layout.width:
                 self.narrowers[str(index)], inputs = Linear(inputs, layout.width, glorot=True), layout.width
-            self.layers.append(backbone.make_layer(Slot(index, inputs, self.widths[-1], logits)))
+            self.layers.append(
+                backbone.make_layer(Slot(index, inputs, self.widths[-1], logits, self._fused and not logits))
+            )
         backbone.stacked = tuple(self.layers)
 
     def forward(self, ctx: Context) -> list[Features]:
@@ -72,7 +77,8 @@ class Stack(nn.Module):
                 return out
             for mitigation in self._before:
                 out = mitigation.before_activation(out, ctx)
-            out = backbone.activation(out)
+            if not self._fused:
+                out = backbone.activation(out)
             for mitigation in self._after:
                 out = mitigation.after_activation(out, ctx)
             return out

@@ -33,10 +33,3 @@ class Address:
         for secret in sorted(self._secrets, key=len, reverse=True):
             message = message.replace(secret, "***")
         return message
-
-
-def root_cause(error: BaseException) -> str:
-    """The first line of the innermost error: clients wrap "connection refused" in several layers of their own."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:300].removesuffix(".")

@@ -10,8 +10,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from smoothbench.errors import RequestError
-from smoothbench.store.addresses import root_cause
+from smoothbench.errors import RequestError, root_cause
 from smoothbench.store.runs import Experiment, Run, import_mlflow, is_storage_fault
 from smoothbench.store.workspace import Workspace
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from smoothbench.errors import RequestError
-from smoothbench.store.addresses import Address, root_cause
+from smoothbench.errors import RequestError, root_cause
+from smoothbench.store.addresses import Address
 from smoothbench.store.runs import ENDED, OPEN, Experiment, Run, import_mlflow, is_storage_fault
 
 if TYPE_CHECKING:

@@ -64,7 +64,7 @@ class RowStore:
         shared = {key: value for key, value in first.items() if all(params[key] == value for params in others)}
         self._tracking.write(
             experiment,
-            row_name(row),
+            row_name(row) + " (optimistic)" * row["optimistic"],
             tags={"row": identity, "version": row["version"], "data_version": row["data_version"], "current": "true"},
             params=shared
             | {field: row[field] for field in IDENTITY}

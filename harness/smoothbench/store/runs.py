@@ -14,8 +14,8 @@ ENDED = ("FINISHED", "FAILED")
 """A run counts only once it has ended, so an interrupted write is never read."""
 OPEN = ("RUNNING", "KILLED")
 
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 _DEFAULTS = {
-    "MODEL_CATALOG_URI": "",  # It would be fetched from the network.
     "LOGGING_LEVEL": "WARNING",
     "ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
@@ -70,7 +70,7 @@ class Backend(Protocol):
 
 def import_mlflow() -> ModuleType:
     """It takes seconds, so it waits until it is needed. MLflow reads these variables on import."""
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    os.environ.update(OFFLINE)
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(f"MLFLOW_{name}", value)
     import mlflow

@@ -15,11 +15,11 @@ import psutil
 
 from smoothbench.errors import RequestError
 from smoothbench.store.rows import KIND, SUMMARY
+from smoothbench.store.runs import OFFLINE
 from smoothbench.store.tracking import Tracking
 
 HOST = "127.0.0.1"
 START_SECONDS = 120
-OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 ORDER = {"searchFilter": "tags.current = 'true'", "orderByKey": "metrics.`test_mean`", "orderByAsc": False}
 COLUMNS = [f"metrics.`{name}`" for name in SUMMARY]
 CHECKBOX, RUN_NAME = "1", "attributes.`Run Name`"
@@ -56,14 +56,14 @@ def serving(tracking: Tracking, port: int) -> Iterator[subprocess.Popen[bytes]]:
 
 def links(tracking: Tracking, port: int) -> dict[str, str]:
     """For each leaderboard, the address of its current rows, best first. The server must be running."""
-    found = {}
+    found, site = {}, f"http://{HOST}:{port}" if tracking.is_local else tracking.address.removesuffix("/")
     for board in sorted(tracking.experiments(KIND), key=lambda board: board.name.lower()):
         # An address can filter and sort, but only a saved view can choose the columns.
         tag = {"experiment_id": board.experiment_id, "key": f"mlflow.sharedViewState.{KIND}", "value": json.dumps(VIEW)}
-        is_saved = _accepts(port, "/api/2.0/mlflow/experiments/set-experiment-tag", tag)
+        is_saved = tracking.is_local and _accepts(port, "/api/2.0/mlflow/experiments/set-experiment-tag", tag)
         query = {"viewStateShareKey": KIND} if is_saved else ORDER | {"orderByAsc": "false"}
         text = urlencode({"workflowType": "machine_learning", **query}, quote_via=quote)
-        found[board.name] = f"http://{HOST}:{port}/#/experiments/{board.experiment_id}/runs?{text}"
+        found[board.name] = f"{site}/#/experiments/{board.experiment_id}/runs?{text}"
     return found
 
 

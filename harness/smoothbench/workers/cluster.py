@@ -10,11 +10,11 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from smoothbench.data import Dataset
-from smoothbench.errors import RequestError
-from smoothbench.store.addresses import Address, root_cause
+from smoothbench.errors import RequestError, root_cause
+from smoothbench.store.addresses import Address
 from smoothbench.training import FitSpec
 from smoothbench.workers import Record, remote
-from smoothbench.workers.transport import Shipper, write_dataset
+from smoothbench.workers.transport import Shipper
 
 CONNECT_SECONDS = 10
 RELEASE_SECONDS = 3
@@ -39,13 +39,17 @@ class Cluster:
     def submit(self, ticket: str, spec: FitSpec, dataset: Dataset, priority: float) -> None:
         self._require_connection()
         sources = self._parcel("sources", self._shipper.sources)
-        data = self._parcel(dataset.digest, lambda: _packed(dataset))
+        data = self._parcel(dataset.digest, lambda: self._packed(dataset))
         job = self._shipper.job(spec)
         future = self._client.submit(
             remote.run, self._command, job, sources, dataset.digest, data, pure=False, priority=priority
         )
         self._tickets[future] = ticket
         future.add_done_callback(self._ended.put)
+
+    def _packed(self, dataset: Dataset) -> bytes:
+        self._shipper.write(dataset, buffer := io.BytesIO())
+        return buffer.getvalue()
 
     def _parcel(self, name: str, make: Callable[[], Any]) -> Any:
         """As a task's result it reaches each worker once and, unlike scattered data, outlives those that hold it."""
@@ -104,9 +108,3 @@ def _connect(text: str) -> Any:
         return Client(str(address), timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RequestError(f"The Dask scheduler {address} cannot be reached: {root_cause(error)}.") from None
-
-
-def _packed(dataset: Dataset) -> bytes:
-    buffer = io.BytesIO()
-    write_dataset(dataset, buffer)
-    return buffer.getvalue()

@@ -2,10 +2,12 @@
 
 import heapq
 from dataclasses import asdict
+from functools import cache
 from itertools import count
+from typing import Any
 
 from smoothbench.data import Dataset
-from smoothbench.training import FitSpec, fit
+from smoothbench.training import FitResult, FitSpec, fit
 from smoothbench.workers import Record
 
 
@@ -19,7 +21,21 @@ class Inline:
 
     def finished(self) -> tuple[str, Record]:
         *_, ticket, spec, dataset = heapq.heappop(self._queue)
-        return ticket, asdict(fit(spec, dataset.private_copy()))
+        return ticket, asdict(fit_here(spec, dataset))
 
     def close(self) -> None:
         self._queue.clear()
+
+
+def fit_here(spec: FitSpec, dataset: Dataset) -> FitResult:
+    """As on a worker: on a copy of the data, and with one thread also in the BLAS of the compiled loops."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        return fit(spec, dataset.private_copy())
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

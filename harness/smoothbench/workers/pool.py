@@ -1,26 +1,28 @@
 """Local worker processes. A thread feeds each, so that none waits while the coordinator writes results."""
 
 import threading
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from queue import PriorityQueue, SimpleQueue
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from smoothbench.data import Dataset
 from smoothbench.errors import RequestError
-from smoothbench.training import FitSpec
 from smoothbench.workers import Record
 from smoothbench.workers.process import Process
-from smoothbench.workers.transport import Shipper, write_dataset
 from smoothbench.workers.worker import Job
+
+if TYPE_CHECKING:
+    from smoothbench.data import Dataset
+    from smoothbench.training import FitSpec
+    from smoothbench.workers.transport import Shipper
 
 
 class Pool:
-    """Up to `size` processes, started as there is work for them."""
+    """Processes that start as there is work for them. Making one imports no torch, so it can come before the plan."""
 
-    def __init__(self, size: int, shipper: Shipper) -> None:
-        self._size = size
-        self._shipper = shipper
+    def __init__(self) -> None:
         self._folder: TemporaryDirectory[str] | None = None
         self._processes: list[Process] = []
         self._queue: PriorityQueue[tuple[float, int, tuple[str, Job, Path] | None]] = PriorityQueue()
@@ -28,20 +30,35 @@ class Pool:
         self._numbers = count()
         self._unfinished = 0
 
-    def submit(self, ticket: str, spec: FitSpec, dataset: Dataset, priority: float) -> None:
+    def start_one(self) -> None:
+        with suppress(OSError):  # The first fit will meet the same fault, and report it.
+            self._add_process().start()
+
+    def sized(self, size: int, shipper: "Shipper") -> "Pool":
+        self._size, self._shipper = size, shipper
+        return self
+
+    def submit(self, ticket: str, spec: "FitSpec", dataset: "Dataset", priority: float) -> None:
         try:
-            self._folder = self._folder or TemporaryDirectory(prefix="smoothbench-", ignore_cleanup_errors=True)
             # Datasets travel as files, so that any worker can take any fit and each is serialised once.
-            if not (path := Path(self._folder.name, dataset.digest)).exists():
+            if not (path := self._path() / dataset.digest).exists():
                 with path.open("wb") as file:
-                    write_dataset(dataset, file)
+                    self._shipper.write(dataset, file)
         except (OSError, RuntimeError) as error:
             raise _no_room(error) from error
         self._queue.put((-priority, next(self._numbers), (ticket, self._shipper.job(spec), path)))
         self._unfinished += 1
         if len(self._processes) < min(self._size, self._unfinished):
-            self._processes.append(Process(path.parent))
-            threading.Thread(target=self._feed, args=(self._processes[-1],), daemon=True).start()
+            self._add_process()
+
+    def _path(self) -> Path:
+        self._folder = self._folder or TemporaryDirectory(prefix="smoothbench-", ignore_cleanup_errors=True)
+        return Path(self._folder.name)
+
+    def _add_process(self) -> Process:
+        self._processes.append(process := Process(self._path()))
+        threading.Thread(target=self._feed, args=(process,), daemon=True).start()
+        return process
 
     def _feed(self, process: Process) -> None:
         while task := self._queue.get()[-1]:
@@ -59,9 +76,10 @@ class Pool:
         return result
 
     def close(self) -> None:
-        for process in self._processes:
+        for _ in self._processes:
             self._queue.put((-float("inf"), next(self._numbers), None))
-            process.stop()
+        while self._processes:
+            self._processes.pop().stop()
         if self._folder:
             self._folder.cleanup()
 

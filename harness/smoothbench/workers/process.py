@@ -1,10 +1,13 @@
 """One long-lived worker process. A shared pool would die whole with any of its workers."""
 
 import os
+import sys
 import threading
 import uuid
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
+from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -37,7 +40,7 @@ class Process:
         for _ in range(START_ATTEMPTS):
             self._log.write_text("")
             try:
-                return self._submit(job, dataset).result()
+                return self._submit(worker.run, job, dataset, self._log, sys.path).result()
             except BrokenProcessPool as error:
                 self._discard()
                 log, exit_codes = self._log.read_text(encoding="utf-8", errors="replace"), str(error)
@@ -45,14 +48,18 @@ class Process:
                     break
         return {"failure": _failure(job, log.removeprefix(worker.STARTED), exit_codes)}
 
-    def _submit(self, job: worker.Job, dataset: Path) -> Future[Record]:
+    def start(self) -> None:
+        """Begin the imports, ahead of the first fit."""
+        self._submit(int)
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         with self._lock:
             if self._stopped:
                 raise CancelledError
             self._executor = self._executor or ProcessPoolExecutor(
                 1, initializer=worker.start, initargs=(os.getpid(), self._folder), env=_ENVIRONMENT
             )
-            return self._executor.submit(worker.run, job, dataset, self._log)
+            return self._executor.submit(function, *arguments)
 
     def _discard(self) -> None:
         with self._lock:

@@ -33,6 +33,10 @@ class Shipper:
     def job(self, spec: FitSpec) -> Job:
         return Job(dumps(spec), NUMERICS_VERSION, self._modules, self._timeout)
 
+    def write(self, dataset: Dataset, file: BinaryIO) -> None:
+        """In torch's format, whose tensors a worker can map into memory."""
+        torch.save(dataset, file, pickle_module=cloudpickle)
+
     def sources(self) -> dict[str, bytes]:
         """The modules that the components import from beside them, for a machine that lacks them."""
         packages = {parent / "__init__.py" for path in self._files for parent in _packages(path)}
@@ -50,11 +54,6 @@ def _relative(path: Path) -> Path:
 
 def _module_name(path: Path) -> str:
     return ".".join(_relative(path).with_suffix("").parts).removesuffix(".__init__")
-
-
-def write_dataset(dataset: Dataset, file: BinaryIO) -> None:
-    """In torch's format, whose tensors a worker can map into memory."""
-    torch.save(dataset, file, pickle_module=cloudpickle)
 
 
 def dumps(value: Any) -> bytes:

@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -41,10 +41,12 @@ def start(parent: int, folder: Path) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     sys.path.append(str(folder / SOURCES))
     gc.disable()  # Importing makes many objects and no garbage.
-    import numba  # noqa: F401
+    import torch
 
     import smoothbench.training  # noqa: F401
+    from smoothbench.graph import dropout
 
+    dropout(torch.ones(1), 0.5, training=True)  # Loads numba.
     gc.freeze()
     gc.enable()
 
@@ -56,12 +58,13 @@ def _exit_after(parent: int, folder: Path) -> None:
     os._exit(1)
 
 
-def run(job: Job, dataset: Path, log: Path) -> Record:
+def run(job: Job, dataset: Path, log: Path, search_path: Sequence[str]) -> Record:
     """If the fit crashes or overruns its time, the process ends, and `log` holds the traceback."""
     import torch
 
     from smoothbench.training import Failure, FitResult, fit
 
+    sys.path += [folder for folder in search_path if folder not in sys.path]  # A plugin file adds its own.
     with log.open("w", encoding="utf-8") as file:
         print(STARTED, end="", file=file, flush=True)
         faulthandler.enable(file, all_threads=False)

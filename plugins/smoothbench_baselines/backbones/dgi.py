@@ -66,7 +66,9 @@ class DGI(sb.Backbone):
         lowest, best_epoch, best_state = math.inf, 0, deepcopy(self.state_dict())
         for epoch in range(settings.epochs):
             optimizer.zero_grad()
-            loss = self.contrastive_loss(trainer.network.context(graph), torch.randperm(graph.num_nodes, device=trainer.device))
+            loss = self.contrastive_loss(
+                trainer.network.context(graph), torch.randperm(graph.num_nodes, device=trainer.device)
+            )
             if loss.item() < lowest:
                 lowest, best_epoch, best_state = loss.item(), epoch, deepcopy(self.state_dict())
             elif settings.patience and epoch - best_epoch >= settings.patience:

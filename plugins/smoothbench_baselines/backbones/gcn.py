@@ -20,16 +20,18 @@ class GCN(FirstLayerDecay):
     paper = "Kipf and Welling, Semi-Supervised Classification with Graph Convolutional Networks, ICLR 2017"
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"graph": {"depth": 5}}
     provides = ("edges", "messages")
+    fuses_relu = True
 
     def make_layer(self, slot: sb.Slot) -> nn.Module:
-        return GCNLayer(slot.inputs, slot.outputs)
+        return GCNLayer(slot.inputs, slot.outputs, slot.relu)
 
 
 class GCNLayer(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, relu: bool = False) -> None:
         super().__init__()
+        self.relu = relu
         self.linear = sb.Linear(inputs, outputs, bias=False, glorot=True)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, h: sb.Features, ctx: sb.Context) -> Tensor:
-        return ctx.convolve(ctx.graph.normalized, h, self.linear).add_(self.bias)
+        return ctx.convolve(ctx.graph.normalized, h, self.linear, self.bias, self.relu)

@@ -17,6 +17,7 @@ class GIN(sb.LayeredBackbone):
     paper = "Xu, Hu, Leskovec and Jegelka, How Powerful are Graph Neural Networks?, ICLR 2019"
     provides = ("edges", "messages")
     sparse_input = True
+    fuses_relu = True
 
     def __init__(self, learn_eps: bool = False) -> None:
         super().__init__()
@@ -37,7 +38,7 @@ class GINLayer(nn.Module):
         self.first = sb.Linear(slot.inputs, hidden, bias=False)
         self.inner_norm = sb.Standardize(hidden, relu=True)
         self.second = sb.Linear(hidden, slot.outputs, bias=slot.logits)
-        self.outer_norm = nn.Identity() if slot.logits else sb.Standardize(slot.outputs)
+        self.outer_norm = nn.Identity() if slot.logits else sb.Standardize(slot.outputs, slot.relu)
 
     def forward(self, h: sb.Features, ctx: sb.Context) -> Tensor:
         z = ctx.convolve(ctx.graph.looped, h, self.first)  # The MLP's first map commutes with the sum.
