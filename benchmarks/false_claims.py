@@ -49,6 +49,7 @@ WORLDS = {
     "the same, seeds change nothing": replace(FIXED, seed=0, noise=0),
     "the same, seeds dominate": replace(FIXED, seed=0.3, taste=0, noise=0),
     "the same, seeds dominate, 2 seeds": replace(FIXED, seed=0.3, taste=0, noise=0, seeds=2),
+    "3 splits of 19 items, 1 seed": replace(FOLDS, splits=3, items=19),
 }
 
 

@@ -67,8 +67,9 @@ def test_the_command_and_the_python_verb_filter_alike(folder):
 
 def test_best_depths_and_their_ranks_come_from_the_store(folder):
     assert "a at 2" in command(folder, "leaderboard", "x,y", "--best-depth")
-    ranks = sb.leaderboard(method="a", best_depth=True, ranks=True, workspace=folder)
-    assert dict(zip(ranks.method, ranks.mean_rank, strict=True)) == {"a": 1.25, "best shallow plain": 1.75}
+    ranks = sb.leaderboard(best_depth=True, ranks=True, trials=0, workspace=folder)
+    assert list(ranks.method) == [f"a+{AWKWARD}", "a", "a"]
+    assert list(ranks.mean_rank[:2]) == [1, 2]
     assert "Mean ranks" in command(folder, "leaderboard", "--ranks", "--format", "md")
 
 

@@ -58,6 +58,25 @@ def test_scores_are_drawn_against_depth_and_the_last_layer_without_rows_that_fai
     assert scatter.lines[0].get_xydata() == pytest.approx(np.array([[2, 88], [8, 82]]))
 
 
+@pytest.mark.parametrize("least", [1e-4, 1e-30])
+def test_an_exact_zero_stays_on_a_log_axis(least):
+    values = [0.2, least, 0.0]
+    rows = [around("a", 0.5, depth=d, per_fit={"probes": {"p": values[:d]}}) for d in (1, 2, 3)]
+    for name, along in (("probes", 1), ("score-against-probes", 0)):
+        axes = drawn(board_drawings(compared(rows), {}), name)
+        axes.figure.draw_without_rendering()
+        places = (axes.transData - axes.transAxes).transform(axes.lines[0].get_xydata())[:, along]
+        assert 1 > places[0] > places[1] + 0.1 > places[2] + 0.2 > 0.2
+
+
+def test_an_exhibits_panels_have_one_kind_of_scale_and_equal_lines_both_show():
+    pairs = {"before": {"a": [0.4, 0.6], "b": [0.4, 0.6]}, "after": {"a": [1e-6, 1.0], "b": [1.0, 1e-6]}}
+    (drawing,) = board_drawings(compared([around("a", 0.5, exhibits=[LINES | {"panels": pairs}])]), {})
+    for panel in drawing.panels:
+        panel(axes := Figure().add_subplot())
+        assert (axes.get_yscale(), [line.get_linestyle() for line in axes.lines]) == ("linear", ["-", "--"])
+
+
 def test_a_crowded_figure_names_the_best_methods_and_their_backbone():
     rows = [around(f"a+{k:02}" if k else "a", 0.5 + k / 100, depth=d) for k in range(30) for d in (2, 4)]
     (drawing,) = board_drawings(Selection().rows(rows), {})

@@ -8,7 +8,7 @@ from scipy import stats
 
 from report.made_up import STUDY, around, on_one_split, row
 from smoothbench import RequestError
-from smoothbench.report import Selection, compared, mean_ranks, render, render_ranks
+from smoothbench.report import Selection, compared, mean_ranks, render, render_ranks, write_report
 
 SHALLOW = "best shallow plain"
 BOARD = [around("a", 0.7), around("a+b[k=1]", 0.72, 1), around("c", 0.9, 2), around("c", 0.6, 3, depth=8)]
@@ -84,7 +84,7 @@ def test_without_validation_data_one_depth_is_chosen_on_the_test_mean_and_marked
     assert "chosen on the test mean" in render([found], "table")
 
 
-@given(st.lists(st.lists(st.sampled_from([0.1, 0.2, 0.3, 0.1 + 0.2]), min_size=3, max_size=3), min_size=1, max_size=5))
+@given(st.lists(st.lists(st.sampled_from([0.1, 0.2, 0.3, 0.1 + 0.2]), min_size=3, max_size=3), min_size=2, max_size=5))
 def test_mean_ranks_are_scipys_with_ties_shared(scores):
     rows = [row(f"m{i}", [score], dataset=f"d{j}") for i, own in enumerate(scores) for j, score in enumerate(own)]
     entries = mean_ranks(compared(rows))
@@ -106,6 +106,51 @@ def test_only_rows_that_are_complete_everywhere_and_of_one_budget_are_ranked_tog
         ("absent", None, "not run on y"),
         ("failed", None, "failed fits on y"),
         ("few", None, "fewer seeds on x, y"),
-        ("tuned", 1, None),
+        ("tuned", None, "no complete rival on x, y"),
     ]
     assert render_ranks(entries, "table").count("Mean ranks") == 2
+
+
+def test_the_shallow_plain_model_keeps_its_settings():
+    rows = [around("a+b", 0.7, settings={"epochs": 20}), around("a", 0.9, 1, settings={"epochs": 1000})]
+    found = at_best_depth(rows, method=["a+b"])
+    assert (found[SHALLOW]["settings"], found["a+b"]["vs_plain"]["verdict"]) == ({"epochs": 1000}, "worse")
+    text = render(list(found.values()), "table")
+    assert "epochs=1000" in text
+    assert "Set for every method" not in text
+
+
+def test_splits_that_choose_different_settings_name_them():
+    rows = [row("a", [0.9, 0.1], settings={"hidden": 8}), row("a", [0.1, 0.9], settings={"hidden": 512})]
+    assert "a hidden=8 at 2 (1x), a hidden=512 at 2 (1x)" in render([at_best_depth(rows)[SHALLOW]], "table")
+
+
+def test_a_shallow_plain_model_of_another_budget_is_shown_and_marked():
+    found = at_best_depth([around("a", 0.9), around("a+b", 0.7, trials=3, study=STUDY)], method=["a+b"])
+    assert found[SHALLOW]["marks"] == ["other budget"]
+    assert found["a+b"]["vs_plain"]["verdict"] is None
+
+
+def test_the_shallow_plain_model_is_not_ranked_and_loses_a_tie():
+    shown = Selection().best_depths([around("gcn", 0.8), around("gcn+x", 0.7, 1)])
+    assert [(one["method"], one["best"]) for one in shown] == [("gcn", True), (SHALLOW, False), ("gcn+x", False)]
+    assert [(entry["method"], entry["mean_rank"]) for entry in mean_ranks(shown)] == [("gcn", 1), ("gcn+x", 2)]
+
+
+def test_a_best_depth_counts_the_failed_trials_of_its_depths():
+    rows = [around("a", 0.7, depth=depth, trials=3, study=STUDY, failed_trials=depth) for depth in (2, 8)]
+    assert "3 (10 of 60 failed)" in render([at_best_depth(rows)["a"]], "table")
+
+
+@pytest.mark.parametrize("stray", ["gin", "a"])
+def test_a_dataset_with_other_rows_is_set_apart_and_the_report_says_why(stray, tmp_path):
+    rows = [around(method, mean, dataset=name) for name in "xy" for method, mean in (("a", 0.7), ("b", 0.8))]
+    rows.append(around(stray, 0.9, dataset="z"))
+    assert [(entry["method"], entry["ranks"], entry["reason"]) for entry in mean_ranks(compared(rows))] == [
+        ("b", {"x": 1, "y": 1}, None),
+        ("a", {"x": 2, "y": 2}, None),
+        (stray, {"z": None}, "no complete rival on z"),
+    ]
+    write_report(rows, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert (page.count('<table class="ranks">'), page.count("No mean ranks on z ")) == (1, 1)

@@ -112,11 +112,25 @@ def test_identical_rows_are_inconclusive():
         assert (verdict["verdict"], verdict["p"]) == ("inconclusive", 1)
 
 
-@pytest.mark.parametrize("splits", [2, 10])
-def test_a_gap_that_never_varies_gets_the_sign_test(splits):
-    scores = np.linspace(0.5, 0.7, splits)
-    verdict = compared([row("a", scores), row("a+b", scores + 0.1)])[1]["vs_plain"]
-    assert verdict["p"] == pytest.approx(stats.binomtest(splits, splits).pvalue)
+def test_a_gap_that_never_varies_counts_for_more_than_a_smaller_noisy_one():
+    rows = by_method(row("a", [0.5] * 10), row("top", [1.0] * 10), *(around(f"m{k}", 0.9, k) for k in range(4)))
+    assert rows["a"]["vs_best"]["p"] < rows["m0"]["vs_best"]["p"] < 0.05
+
+
+@pytest.mark.parametrize("splits", [2, 3, 10])
+def test_a_gap_that_never_varies_is_tested_as_if_one_split_were_off_by_one_item(splits):
+    scores = np.arange(splits) / 19
+    verdict = compared([row("a", scores), row("a+b", scores + 1 / 19)])[1]["vs_plain"]
+    assert verdict["p"] == pytest.approx(corrected_p(1 + np.eye(splits)[0] - 1 / splits))
+
+
+@pytest.mark.parametrize(
+    ("failed", "mark", "verdict"), [(100, "failed trials", "better"), (101, "most trials failed", None)]
+)
+def test_failed_trials_cost_a_verdict_only_when_they_are_the_most(failed, mark, verdict):
+    tuned = {"trials": 20, "study": STUDY}
+    plain, rival = compared([around("a", 0.7, failed_trials=failed, **tuned), around("a+b", 0.85, 2, **tuned)])
+    assert (plain["marks"], rival["marks"], rival["vs_plain"]["verdict"]) == ([mark], [], verdict)
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,9 @@ def test_the_table_shows_verdicts_size_and_time_and_a_row_with_failed_fits_canno
     assert [" ".join(line.split()) for line in render(ranked(compared(rows)), "table").splitlines()] == [
         "data, standard protocol, accuracy in %",
         "method depth fits validation test 95% interval vs plain vs best parameters s/fit",
-        "------ ----- ------------- ---------- ---------- ------------ ------------ ----------- ---------- -----",
-        "a+b 2 10 80.0 80.0 ± 1.3 78.7 to 81.3 +30.0 better best 1,234 1.50",
+        "------ ----- ------------- ---------- ---------- ------------ ------------ ---------------------- "
+        "---------- -----",
+        "a+b 2 10 80.0 80.0 ± 1.3 78.7 to 81.3 +30.0 better best of those compared 1,234 1.50",
         "a 2 10 50.0 50.0 ± 1.3 48.7 to 51.3 -30.0 worse 1,234 1.50",
         "lucky 2 9 (1 failed) 99.0 99.0 ± 0.0 n/a (1) 1,234 1.50",
         "lost 2 0 (10 failed) - - n/a (1) - -",
@@ -63,11 +64,33 @@ def test_every_format_shows_optimism_edges_and_partitions(format):
         assert "random partitions" in text
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_counts_failed_trials(format):
+    text = render([around("a", 0.5, trials=20, study=STUDY, failed_trials=190)], format)
+    assert "most trials failed" in text
+    assert {"csv": ",190", "json": '"failed_trials": 190'}.get(format, "20 (190 of 200 failed)") in text
+
+
+def test_a_note_says_when_the_correction_is_very_conservative():
+    texts = [render([around("a", 0.5, test_to_train=ratio)], "table") for ratio in (1, 1000 / 140)]
+    assert ["very conservative" in text for text in texts] == [False, True]
+
+
+def test_the_best_row_is_plainly_best_only_if_none_scored_higher():
+    rows = [around("a", 0.8), around("b", 0.7, 1), around("c", 0.95, test_to_train=None)]
+    assert ["best of those compared" in render(shown, "table") for shown in (rows[:2], rows)] == [False, True]
+
+
+def test_a_table_of_one_row_says_nothing_of_comparisons():
+    text = render([around("a", 0.5)], "table")
+    assert [noise for noise in ("vs best", "n/a", "(1)", "verdicts") if noise in text] == []
+
+
 def test_a_name_stays_text_in_csv():
-    rows = compared([row(AWKWARD, [0.5], dataset="=1+1")])
-    (record,) = csv.DictReader(io.StringIO(render(rows, "csv")))
+    rows = compared([row(AWKWARD, [0.5], dataset="=1+1"), row("rival", [0.4], dataset="=1+1")])
+    record, _ = csv.DictReader(io.StringIO(render(rows, "csv")))
     assert (record["dataset"], record["method"], record["test_mean"]) == ("'=1+1", AWKWARD, "0.5")
-    (record,) = csv.DictReader(io.StringIO(render_ranks(mean_ranks(rows), "csv")))
+    record, _ = csv.DictReader(io.StringIO(render_ranks(mean_ranks(rows), "csv")))
     assert record["rank on =1+1"] == "1.0"
 
 

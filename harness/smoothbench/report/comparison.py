@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from smoothbench.report.rows import DIGITS, Row, boards, grouped, row_name
-from smoothbench.report.terms import budget, flaws, marks
+from smoothbench.report.rows import Row, boards, grouped, row_name, standing
+from smoothbench.report.terms import FAILED_SEARCH, budget, flaws, marks, search_failed
 
 
 def compared(rows: Iterable[Row]) -> list[Row]:
@@ -37,7 +37,7 @@ def is_compared(rows: Iterable[Row]) -> bool:
 
 def _obstacle(row: Row) -> str | None:
     """Why the row can have neither an interval nor a verdict."""
-    if found := flaws(row):
+    if found := flaws(row) or [FAILED_SEARCH] * search_failed(row):
         return f"The row is marked '{found[0]}'."
     if row.get("optimistic") and row["num_splits"] == 1:
         return "The one test set also chose the epoch, so resampling it would say nothing."
@@ -64,7 +64,7 @@ def _compare(peers: Sequence[Row], board: Sequence[Row]) -> None:
         row["test_interval"] = [max(0.0, mean - margin), min(1.0, mean + margin)]
 
     names = [row_name(row) for row in peers]
-    best = min(range(len(peers)), key=lambda place: (-round(peers[place]["test_mean"], DIGITS), names[place]))
+    best = min(range(len(peers)), key=lambda place: standing(peers[place]))
     if len(peers) > 1:
         peers[best].update(best=True, vs_best=None)
     else:

@@ -4,13 +4,31 @@ import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from smoothbench.report.rows import DIGITS, Row, boards, by_split, grouped, row_name, summarise
-from smoothbench.report.terms import budget, flaws, is_current, num_seeds, recipe, usual_seeds
+from smoothbench.report.rows import (
+    DIGITS,
+    SHALLOW,
+    Row,
+    boards,
+    by_split,
+    grouped,
+    row_name,
+    shared_settings,
+    summarise,
+)
+from smoothbench.report.terms import (
+    all_trials,
+    budget,
+    failed_trials,
+    flaws,
+    is_current,
+    num_seeds,
+    recipe,
+    usual_seeds,
+)
 
 SHALLOW_DEPTH = 4
-SHALLOW = "best shallow plain"
 INHERITED = (
-    "dataset", "protocol", "method", "settings", "trials", "metric", "num_splits", "optimistic",
+    "dataset", "protocol", "method", "trials", "metric", "num_splits", "optimistic",
     "protocol_text", "data_version",
 )  # fmt: skip
 
@@ -25,10 +43,11 @@ def best_depths(rows: Iterable[Row], depths: Sequence[int] = ()) -> list[Row]:
         seeds = usual_seeds(board)
         for peers in grouped(board, budget).values():
             baseline: Row = {"method": SHALLOW, "settings": {}}
+            if shallow := [row for row in peers if _is_plain(row) and row["depth"] <= SHALLOW_DEPTH]:
+                found.append(_chosen(shallow, seeds) | {"method": SHALLOW, "plain": None})
+                baseline["settings"] = found[-1]["settings"]
             offered = (row for row in peers if not depths or row["depth"] in depths)
             found += [_chosen(one, seeds) | {"plain": baseline} for one in grouped(offered, recipe).values()]
-            if shallow := [row for row in peers if _is_plain(row) and row["depth"] <= SHALLOW_DEPTH]:
-                found.append(_chosen(shallow, seeds) | baseline | {"plain": None})
     return found
 
 
@@ -60,9 +79,12 @@ def _chosen(rows: Sequence[Row], usual: int) -> Row:
     }
     return {field: rows[0][field] for field in INHERITED} | {
         "depth": None,
+        "settings": shared_settings(winners),
         **summarise(fits),
+        "failed_trials": sum(map(failed_trials, candidates or rows)),
+        "all_trials": sum(map(all_trials, candidates or rows)),
         "depths": sorted({row["depth"] for row in candidates}),
-        "chosen": [{"method": candidates[pick]["method"], "depth": candidates[pick]["depth"]} for pick in picks],
+        "chosen": [{field: candidates[pick][field] for field in ("method", "depth", "settings")} for pick in picks],
         "left_out": [row_name(row) for row in left_out],
         "test_to_train": None if any(row["test_to_train"] is None for row in winners) else winners[0]["test_to_train"],
         "batching": ", ".join(sorted({row["batching"] for row in winners})),

@@ -17,10 +17,15 @@ LAYOUT_STEPS = 100
 
 def exhibit_drawing(name: str, caption: str, exhibit: Row) -> Drawing:
     if exhibit["kind"] == "graph":
-        caption += ". The marked nodes are ringed." if exhibit["marked"] else ""
+        caption += " The marked nodes are ringed." if exhibit["marked"] else ""
         return Drawing(name, caption, [partial(_graph, exhibit)], size=(3.6, 2.7), left=0.15)
     names = dict.fromkeys(line for lines in exhibit["panels"].values() for line in lines)
-    looks = {line: Look.number(place) for place, line in enumerate(names)}
+    # Dashes let a line show through one that lies on it. Panels are read side by side, so none is on a log scale alone.
+    looks = {line: Look.number(place)._replace(dashes="--" if place % 2 else "-") for place, line in enumerate(names)}
+    linear = not all(
+        panels.spans_orders(panels.drawable(y) for ys in lines.values() for y in ys if y is not None)
+        for lines in exhibit["panels"].values()
+    )
     drawn = [
         partial(
             panels.bands,
@@ -28,6 +33,7 @@ def exhibit_drawing(name: str, caption: str, exhibit: Row) -> Drawing:
             exhibit["xlabel"],
             exhibit["ylabel"],
             [(looks[line], {x: [y] for x, y in enumerate(ys) if y is not None}) for line, ys in lines.items()],
+            linear=linear,
         )
         for title, lines in exhibit["panels"].items()
     ]

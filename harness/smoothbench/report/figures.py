@@ -117,7 +117,7 @@ def _exhibits(rows: Sequence[Row], shared: Row) -> Iterator[Drawing]:
         for exhibit in row["exhibits"]:
             if exhibit.get("panels") or exhibit.get("nodes"):
                 name = f"{row['method']}-{exhibit['title']}"
-                yield exhibit_drawing(name, f"{row_name(row, shared)}: {exhibit['title']}", exhibit)
+                yield exhibit_drawing(name, f"{row_name(row, shared)}: {exhibit['title'].rstrip('.')}.", exhibit)
 
 
 def _studies(rows: Sequence[Row], shared: Row) -> Iterator[Drawing]:

@@ -23,7 +23,7 @@ class Scores:
         scale: From the variance over those draws to the variance of the mean.
         seed_variance, seed_freedom: [rows]. The seeds' share of the variance of the mean. It is 0 on several splits,
             where the variance over splits holds it.
-        unanimous: The p-value of a difference that does not vary at all, where t is undefined.
+        step: The least distance between two values of the leaderboard's `paired`: how fine its scores are.
     """
 
     mean: np.ndarray
@@ -31,7 +31,7 @@ class Scores:
     scale: float
     seed_variance: np.ndarray
     seed_freedom: np.ndarray
-    unanimous: float
+    step: float
 
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Scores":
@@ -43,7 +43,7 @@ class Scores:
         total, spread = variances.sum(0), (variances**2 / freedoms).sum(0)
         welch = np.divide(total**2, spread, out=np.ones_like(total), where=spread > 0)
         mean, paired = (np.subtract(*values[pairs]) for values in (self.mean, self.paired))
-        return Scores(mean.round(DIGITS), paired, self.scale, total, welch, self.unanimous)
+        return Scores(mean.round(DIGITS), paired, self.scale, total, welch, self.step)
 
     def _errors(self) -> tuple[np.ndarray, np.ndarray]:
         """The two standard errors of each mean, and their degrees of freedom: each [2, rows]."""
@@ -59,6 +59,8 @@ class Scores:
     def p_values(self) -> np.ndarray:
         """The level at which the interval of each mean just reaches zero."""
         errors, freedoms = self._errors()
+        # A difference that never varies has no t. It is given the least error it could have: one draw off by a step.
+        errors[0, ~errors.any(0)] = self.step * np.sqrt(self.scale / self.paired.shape[1])
         # The mean is the hypotenuse of the two margins. Bisect for the angle at which both have the same level.
         low, high = np.zeros_like(self.mean), np.full_like(self.mean, np.pi / 2)
         for _ in range(BISECTIONS):
@@ -67,7 +69,7 @@ class Scores:
             t = np.divide(sides, errors, out=np.full_like(sides, np.inf), where=errors > 0)
             levels = 2 * stdtr(freedoms, -t)
             low, high = np.where(levels[0] < levels[1], [angle, high], [low, angle])
-        return np.select([self.mean == 0, ~errors.any(0)], [1.0, self.unanimous], levels.max(0))
+        return np.where(self.mean == 0, 1.0, levels.max(0))
 
 
 def _over_splits(rows: Sequence[Row]) -> Scores:
@@ -75,7 +77,7 @@ def _over_splits(rows: Sequence[Row]) -> Scores:
     paired = np.array([[fmean([fit["test"] for fit in fits]) for fits in by_split(row).values()] for row in rows])
     splits = paired.shape[1]
     scale = 1 / splits + rows[0]["test_to_train"]
-    return Scores(paired.mean(1), paired, scale, np.zeros(len(rows)), np.ones(len(rows)), 2.0 ** (1 - splits))
+    return Scores(paired.mean(1), paired, scale, np.zeros(len(rows)), np.ones(len(rows)), _step(paired))
 
 
 def _over_items_and_seeds(rows: Sequence[Row]) -> Scores:
@@ -84,7 +86,11 @@ def _over_items_and_seeds(rows: Sequence[Row]) -> Scores:
     paired = paired[:, np.isfinite(paired).all(0)]
     seeds = [np.array([fit["test"] for fit in row["fits"]]) for row in rows]
     mean, variance, freedom = np.array([(s.mean(), s.var(ddof=1) / len(s), len(s) - 1) for s in seeds]).T
-    return Scores(mean, paired, 1.0, variance, freedom, 2 / (paired.shape[1] + 1))
+    return Scores(mean, paired, 1.0, variance, freedom, _step(paired))
+
+
+def _step(paired: np.ndarray) -> float:
+    return float(np.diff(np.unique(paired.round(DIGITS))).min(initial=1))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ def latex(sheet: Sheet) -> str:
             r"\footnotesize\setlength{\tabcolsep}{4pt}", rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
             r"\hline", header, r"\hline", *lines[start : start + LINES_PER_PAGE], r"\hline", r"\end{tabular}}",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
-            r"\usebox0\par\smallskip\raggedright\scriptsize",
+            r"\smallskip\usebox0\par\smallskip\raggedright\scriptsize",
             *(rf"{_escape(note)}\par" for note in notes), r"\end{table}",
         ])  # fmt: skip
     return "\n\\clearpage\n".join("\n".join(table) for table in tables)

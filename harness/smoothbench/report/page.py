@@ -10,8 +10,8 @@ from pathlib import Path
 
 from smoothbench.errors import RequestError
 from smoothbench.report.comparison import is_compared
-from smoothbench.report.ranks import mean_ranks
-from smoothbench.report.rows import Row, boards, row_name
+from smoothbench.report.ranks import contest, mean_ranks
+from smoothbench.report.rows import Row, boards, grouped, row_name
 from smoothbench.report.selection import Selection
 from smoothbench.report.sheets import leaderboard_sheet, metric_name, protocol_name, ranks_sheets
 from smoothbench.report.terms import budget, flaws, num_seeds, recipe
@@ -35,8 +35,9 @@ def write_report(
         for board, drawn in zip(boards(shown), _figures(boards(shown), figures), strict=True)
     ]
     entries = mean_ranks(at_best_depth if any(section["best_depth"] for section in sections) else shown)
-    contested = {(e["protocol"], e["budget"]) for e in entries if e["mean_rank"] and len(e["ranks"]) > 1}
-    ranks = ranks_sheets([entry for entry in entries if (entry["protocol"], entry["budget"]) in contested])
+    contested = {contest(entry) for entry in entries if entry["mean_rank"] and len(entry["ranks"]) > 1}
+    ranks = ranks_sheets([entry for entry in entries if contest(entry) in contested])
+    unranked = [entry for entry in entries if contest(entry) not in contested]
     templates = Environment(
         loader=PackageLoader("smoothbench.report", "web"),
         autoescape=True,
@@ -45,9 +46,19 @@ def write_report(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(
-        sections=sections, ranks=list(ranks), rows=shown, version=version("smoothbench")
+        sections=sections,
+        ranks=list(ranks),
+        no_ranks=list(_no_ranks(unranked)) if len({row["dataset"] for row in shown}) > 1 else [],
+        rows=shown,
+        version=version("smoothbench"),
     )
     _write(out, page.encode())
+
+
+def _no_ranks(entries: Sequence[Row]) -> Iterator[str]:
+    for (protocol, tuning), same in grouped(entries, lambda entry: (protocol_name(entry), entry["budget"])).items():
+        datasets = ", ".join(dict.fromkeys(name for entry in same for name in entry["ranks"]))
+        yield f"No mean ranks on {datasets} ({protocol}, {tuning}): too few complete rows are shared between datasets."
 
 
 def _section(board: Sequence[Row], at_best_depth: Sequence[Row], were_raw: bool) -> Row:

@@ -2,12 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from math import log2
+from math import ceil, floor, log2, log10
 from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from smoothbench.report.drawing import GREY, Look
 from smoothbench.report.rows import Row, grouped
@@ -32,21 +32,42 @@ def label(axes: Axes, title: str, x: str = "", y: str = "") -> None:
     axes.set(xlabel=x, ylabel=y)
 
 
-def scale(axes: Axes, which: Literal["x", "y"], values: Iterable[float]) -> None:
-    """A few plain ticks, on a log scale if the values span orders of magnitude."""
-    axis = axes.xaxis if which == "x" else axes.yaxis
+def spans_orders(values: Iterable[float]) -> bool:
     found = np.fromiter(values, float)
     positive = found[found > 0]
-    if len(positive) and found.min() >= 0 and positive.max() > LOG_RATIO * positive.min():
-        axes.set(**{f"{which}scale": "log"})
-        axis.set_major_locator(LogLocator(numticks=5))
+    return bool(len(positive) and found.min() >= 0 and positive.max() > LOG_RATIO * positive.min())
+
+
+def scale(axes: Axes, which: Literal["x", "y"], values: Iterable[float], linear: bool = False) -> None:
+    """A few plain ticks, on a log scale if the values span orders of magnitude. Zero keeps a place on it."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    found = np.fromiter(values, float)
+    if spans_orders(found) and not linear:
+        if found.min() > 0:
+            axes.set(**{f"{which}scale": "log"})
+            axis.set_major_locator(LogLocator(numticks=5))
+        else:
+            least, most = floor(log10(found[found > 0].min())), floor(log10(found.max()))
+            stride = ceil((most - least) / 3)
+            set_scale = axes.set_xscale if which == "x" else axes.set_yscale
+            set_scale("symlog", linthresh=10.0**least, linscale=stride)
+            axis.set_major_locator(FixedLocator([0, *(10.0**power for power in range(most, least - 1, -stride))]))
+            axes.autoscale(axis=which)
         axis.set_minor_locator(NullLocator())
     else:
-        axis.set_major_locator(MaxNLocator(5 if which == "y" else 4, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}".replace("e-0", "e-").replace("e+0", "e")))
+        axis.set_major_locator(MaxNLocator(5 if which == "y" else 4, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
 
 
-def bands(title: str, x: str, y: str, lines: Sequence[tuple[Look, Layers]], axes: Axes) -> None:
+def _tick(value: float) -> str:
+    """Short enough to clear the axis's label."""
+    text = f"{value:.4g}"
+    if 0 < abs(value) < 1e-3:
+        text = np.format_float_scientific(value, precision=3, trim="-").replace(".e", "e")
+    return text.replace("e-0", "e-").replace("e+0", "e")
+
+
+def bands(title: str, x: str, y: str, lines: Sequence[tuple[Look, Layers]], axes: Axes, linear: bool = False) -> None:
     """For each series its mean, in a band from the lowest value to the highest."""
     means: list[float] = []
     for look, layers in lines:
@@ -63,7 +84,7 @@ def bands(title: str, x: str, y: str, lines: Sequence[tuple[Look, Layers]], axes
             axes.fill_between(np.take(places, starts), *edges, color=look.colour, alpha=0.16, linewidth=0)
         means += mean
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1))
-    scale(axes, "y", means)
+    scale(axes, "y", means, linear)
     label(axes, title, x, y)
 
 

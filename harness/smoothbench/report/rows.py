@@ -9,6 +9,7 @@ Row = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 DIGITS = 12
 """Scores that agree to this many places are tied: they differ only by the order of a sum."""
+SHALLOW = "best shallow plain"
 
 
 def summarise(fits: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -67,13 +68,12 @@ def boards(rows: Iterable[Row]) -> list[list[Row]]:
 
 def ranked(rows: Iterable[Row]) -> list[Row]:
     """Each dataset and protocol together, best first. A row with failed fits comes after all complete ones."""
-    return sorted(
-        rows,
-        key=lambda row: (
-            (row["dataset"].lower(), row["protocol"], row["failed"] > 0, -round(row["test_mean"] or 0, DIGITS)),
-            row_name(row),
-        ),
-    )
+    return sorted(rows, key=lambda row: (row["dataset"].lower(), row["protocol"], standing(row)))
+
+
+def standing(row: Row) -> tuple[bool, float, bool, str]:
+    """Least for the best row. The shallow plain row loses ties, since it is often a copy of the other."""
+    return row["failed"] > 0, -round(row["test_mean"] or 0, DIGITS), row["method"] == SHALLOW, row_name(row)
 
 
 def settings_text(row: Mapping[str, Any], without: Iterable[str] = ()) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from smoothbench.errors import RequestError, unknown
 from smoothbench.report.comparison import compared
-from smoothbench.report.depths import SHALLOW, best_depths
-from smoothbench.report.rows import Row, ranked
-from smoothbench.report.terms import budget
+from smoothbench.report.depths import best_depths
+from smoothbench.report.rows import SHALLOW, Row, boards, ranked
+from smoothbench.report.terms import OTHER_BUDGET, budget
 
 KINDS = {"dataset": "leaderboard", "protocol": "protocol", "method": "method", "depth": "depth", "trials": "budget"}
 
@@ -28,13 +28,19 @@ class Selection:
         return self._among(ranked(compared(self._boards(stored))), "method", "depth", "trials")
 
     def best_depths(self, stored: Sequence[Row]) -> list[Row]:
-        """The wanted methods, each at the best of the wanted depths. No filter hides the shallow plain model."""
+        """The wanted methods, each at the best of the wanted depths. No filter hides a shallow plain model."""
         rows = self._boards(stored)
         depths = [row["depth"] for row in self._among(rows, "depth")] if self.depth else []
-        found = ranked(compared(best_depths(rows, depths)))
-        wanted = self._among([row for row in found if row["plain"]], "method", "trials")
-        shown, contests = set(map(id, wanted)), set(map(_contest, wanted))
-        return [row for row in found if id(row) in shown or (row["method"] == SHALLOW and _contest(row) in contests)]
+        shown = []
+        for board in boards(ranked(compared(best_depths(rows, depths)))):
+            wanted = self._among([row for row in board if row["plain"]], "method", "trials")
+            identities, budgets = set(map(id, wanted)), set(map(budget, wanted))
+            for row in board:
+                if id(row) in identities or (wanted and row["method"] == SHALLOW):
+                    if budget(row) not in budgets and OTHER_BUDGET not in row["marks"]:
+                        row["marks"].append(OTHER_BUDGET)
+                    shown.append(row)
+        return shown
 
     def _boards(self, stored: Sequence[Row]) -> list[Row]:
         for field, kind in KINDS.items():
@@ -53,7 +59,3 @@ class Selection:
 
 def _pattern(values: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(".*".join(map(re.escape, value.split("*"))) for value in values), re.I | re.S)
-
-
-def _contest(row: Row) -> tuple[object, ...]:
-    return row["dataset"], row["protocol"], budget(row)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from smoothbench.report.depths import SHALLOW, SHALLOW_DEPTH
-from smoothbench.report.rows import Row, grouped, row_name, settings_text, shared_settings
-from smoothbench.report.terms import FAILED, MEANINGS, OLD, OPTIMISTIC, budget, is_current
+from smoothbench.report.depths import SHALLOW_DEPTH
+from smoothbench.report.ranks import contest
+from smoothbench.report.rows import DIGITS, SHALLOW, Row, grouped, row_name, settings_text, shared_settings
+from smoothbench.report.terms import FAILED, MEANINGS, OLD, OPTIMISTIC, all_trials, budget, failed_trials, is_current
 
 
 class Cell(NamedTuple):
@@ -50,7 +51,7 @@ def protocol_name(row: Row) -> str:
 
 def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
     """The compared rows of one leaderboard, or its rows at their best depths."""
-    first, shared = rows[0], shared_settings([row for row in rows if row["method"] != SHALLOW] or rows)
+    first, shared = rows[0], shared_settings(rows)
     at_best_depth = first["depth"] is None
     reasons: dict[str, int] = {}
 
@@ -64,9 +65,10 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
 
     def verdict(row: Row, field: str) -> Cell:
         if not (found := row[field]):
-            return Cell("best", 0, "best") if field == "vs_best" else Cell("")
+            return _best(row, rows) if field == "vs_best" else Cell("")
         if not found["verdict"]:
-            return Cell("") if found["reason"] == row["no_interval"] else missing(found["reason"])
+            is_plain_to_see = found["reason"] == row["no_interval"] or (field == "vs_best" and len(rows) == 1)
+            return Cell("") if is_plain_to_see else missing(found["reason"])
         hint = f"Against {found['against']}: corrected p = {found['p']:.2g}"
         return Cell(f"{100 * found['difference']:+.1f} {found['verdict']}", found["difference"], found["verdict"], hint)
 
@@ -74,7 +76,7 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
         *_identity(rows, shared),
         Column("chosen depth", [Cell(chosen_text(row), kind="long") for row in rows], True),
         Column("among", [Cell(",".join(map(str, row.get("depths", [])))) for row in rows], True),
-        Column("trials", [Cell(str(row["trials"] or ""), row["trials"]) for row in rows]),
+        Column("trials", [Cell(_trials(row), row["trials"]) for row in rows]),
         Column("fits", [Cell(_fits(row), row["n"]) for row in rows]),
         Column("marks", [Cell(_marks(row), kind="mark") for row in rows], True),
         Column("validation", [Cell(_validation(row), row["val_mean"]) for row in rows]),
@@ -101,7 +103,15 @@ def _notes(rows: Sequence[Row], shared: Row) -> Iterator[str]:
         )
     if any(row["test_interval"] for row in rows):
         test = "Nadeau-Bengio t over splits" if rows[0]["num_splits"] > 1 else "bootstrap over seeds and test items"
-        yield f"± is the deviation over fits. Intervals and verdicts: {test}, corrected for multiple comparisons."
+        if any(row[field] and row[field]["verdict"] for row in rows for field in ("vs_plain", "vs_best")):
+            yield f"± is the deviation over fits. Intervals and verdicts: {test}, corrected for multiple comparisons."
+        else:
+            yield f"± is the deviation over fits. Intervals: {test}."
+    if any(row["test_interval"] and row["num_splits"] > 1 and row["test_to_train"] > 1 for row in rows):
+        yield (
+            "The test sets are larger than the training sets, where Nadeau and Bengio's correction is very "
+            "conservative: intervals are wide, and even a clear gap may be inconclusive."
+        )
     shown = set(map(row_name, rows))
     for name in dict.fromkeys(row["vs_best"]["against"] for row in rows if row["vs_best"]):
         if name and name not in shown:
@@ -120,27 +130,33 @@ def _meanings(rows: Sequence[Row]) -> list[str]:
 
 
 def ranks_sheets(entries: Sequence[Row]) -> Iterator[Sheet]:
-    for contest in grouped(entries, lambda entry: (entry["protocol"], entry["budget"])).values():
-        first, shared = contest[0], shared_settings([e for e in contest if e["method"] != SHALLOW] or contest)
-        columns = [
-            *_identity(contest, shared),
-            Column("mean rank", [_number(entry["mean_rank"], ".2f") for entry in contest]),
-            *(Column(name, [_number(entry["ranks"][name], "g") for entry in contest]) for name in first["ranks"]),
-            Column("marks", [Cell(_marks(entry), kind="mark") for entry in contest], True),
-            Column("not ranked", [Cell(entry["reason"] or "", kind="mark") for entry in contest], True),
-        ]
-        notes = [*_shared_note(shared), "Rank 1 is the best test mean among the ranked rows. Tied rows share ranks."]
-        notes += _meanings(contest)
+    contests = grouped(entries, contest)
+    tables = Counter((protocol, tuning) for protocol, tuning, _ in contests)
+    for (protocol, tuning, datasets), rivals in contests.items():
+        first, shared = rivals[0], shared_settings(rivals)
+        columns = _identity(rivals, shared)
+        notes = _shared_note(shared)
+        if first["mean_rank"]:
+            columns.append(Column("mean rank", [_number(entry["mean_rank"], ".2f") for entry in rivals]))
+            columns += (Column(name, [_number(entry["ranks"][name], "g") for entry in rivals]) for name in datasets)
+            notes.append("Rank 1 is the best test mean among the ranked rows. Tied rows share ranks.")
+        columns.append(Column("marks", [Cell(_marks(entry), kind="mark") for entry in rivals], True))
+        columns.append(Column("not ranked", [Cell(entry["reason"] or "", kind="mark") for entry in rivals], True))
+        if tables[protocol, tuning] > 1:
+            notes.append("The other datasets have other rows, and are not ranked with these.")
         depth = ", at the best depth" if first["depth"] is None else ""
-        yield Sheet.of(f"Mean ranks, {protocol_name(first)}, {first['budget']}{depth}", columns, notes)
+        yield Sheet.of(f"Mean ranks, {protocol_name(first)}, {tuning}{depth}", columns, notes + _meanings(rivals))
 
 
 def chosen_text(row: Row) -> str:
     """The depths that the splits chose, the commonest first, each with its number of splits if they disagree."""
-    counts = Counter(
-        str(pick["depth"]) if pick["method"] == row["method"] else f"{pick['method']} at {pick['depth']}"
-        for pick in row.get("chosen", [])
-    )
+
+    def described(pick: Row) -> str:
+        if pick["method"] == row["method"]:
+            return str(pick["depth"])
+        return " ".join(filter(None, [pick["method"], settings_text(pick, row["settings"]), f"at {pick['depth']}"]))
+
+    counts = Counter(map(described, row.get("chosen", [])))
     return ", ".join(f"{name} ({count}x)" if len(counts) > 1 else name for name, count in counts.most_common())
 
 
@@ -154,6 +170,17 @@ def _identity(rows: Sequence[Row], shared: Row) -> list[Column]:
 
 def _shared_note(shared: Row) -> list[str]:
     return [f"Set for every method: {settings_text({'settings': shared})}."] if shared else []
+
+
+def _best(row: Row, rows: Sequence[Row]) -> Cell:
+    """A row that had no verdict, or another budget, may have scored higher."""
+    is_topped = any(round((other["test_mean"] or 0) - row["test_mean"], DIGITS) > 0 for other in rows)
+    return Cell("best of those compared" if is_topped else "best", 0, "best")
+
+
+def _trials(row: Row) -> str:
+    failed = f" ({failed_trials(row)} of {all_trials(row)} failed)" if failed_trials(row) else ""
+    return f"{row['trials'] or ''}{failed}"
 
 
 def _fits(row: Row) -> str:

@@ -17,7 +17,7 @@ ROW_FIELDS = (
     "test_low", "test_high", "no_interval", "best",
     "vs_plain_verdict", "vs_plain_difference", "vs_plain_p", "vs_plain_against", "vs_plain_reason",
     "vs_best_verdict", "vs_best_difference", "vs_best_p", "vs_best_against", "vs_best_reason",
-    "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command",
+    "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command", "failed_trials",
 )  # fmt: skip
 RANK_FIELDS = (
     "protocol",

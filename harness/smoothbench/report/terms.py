@@ -10,6 +10,8 @@ from smoothbench.report.rows import Row, settings_text
 OPTIMISTIC = "optimistic"
 FAILED = "failed fits"
 MISSING = "missing fits"
+FAILED_TRIALS = "failed trials"
+FAILED_SEARCH = "most trials failed"
 FEWER_SEEDS = "fewer seeds"
 OTHER_BUDGET = "other budget"
 OLD = "old version"
@@ -19,8 +21,10 @@ MEANINGS = {
     OPTIMISTIC: "the epoch, and any tuned setting or best depth, were chosen on the test data.",
     FAILED: "the mean is over the fits that finished.",
     MISSING: "some split lacks some or all of its fits.",
+    FAILED_TRIALS: "the search chose among the other trials. The count is over all splits.",
+    FAILED_SEARCH: "over all splits, less than half of the budget was of use, so the row is compared with no other.",
     FEWER_SEEDS: "fewer seeds per split than most rows of the leaderboard.",
-    OTHER_BUDGET: "not tuned as most rows were. A row is compared only with rows of its own budget.",
+    OTHER_BUDGET: "not tuned as the other rows were. A row is compared only with rows of its own budget.",
     OLD: "from before its code or its data was edited.",
     PARTITIONS: "trained on random parts of the graph, not on the whole.",
     DEPTHS_LEFT_OUT: "a depth with failed or missing fits, or with fewer seeds, could not be chosen.",
@@ -59,6 +63,20 @@ def num_seeds(row: Row) -> int:
     return max(Counter(fit["split"] for fit in row["fits"]).values(), default=0)
 
 
+def all_trials(row: Row) -> int:
+    """Over all of the row's searches. Each split has its own, unless the protocol is optimistic."""
+    return row.get("all_trials", row["trials"] * (1 if row.get("optimistic") else row.get("num_splits") or 1))
+
+
+def failed_trials(row: Row) -> int:
+    return row.get("failed_trials", 0)
+
+
+def search_failed(row: Row) -> bool:
+    """A few trials diverge in any search. Where most do, the row has not had the budget of its rivals."""
+    return 2 * failed_trials(row) > all_trials(row)
+
+
 def flaws(row: Row) -> list[str]:
     """The marks that keep a row out of every comparison."""
     expected = max(1, num_seeds(row)) * (row.get("num_splits") or len({fit["split"] for fit in row["fits"]}))
@@ -77,6 +95,7 @@ def marks(board: Sequence[Row]) -> list[list[str]]:
 
     def differences(row: Row) -> list[str]:
         found = {
+            FAILED_SEARCH if search_failed(row) else FAILED_TRIALS: failed_trials(row),
             FEWER_SEEDS: 0 < num_seeds(row) < seeds,
             OTHER_BUDGET: budget(row) != usual_budget,
             DEPTHS_LEFT_OUT: row.get("left_out"),
