@@ -23,8 +23,8 @@ from pathlib import Path
 import psutil
 
 COMMANDS = {
-    "run": "run digits gcn gcn+pairnorm --depth 2,4 --seeds 6 --set epochs=30 --set hidden=16 --probes norm",
-    "tune": "tune digits gcn gcn+pairnorm --trials 10 --seeds 2 --set epochs=30 --set hidden=16 --probes norm",
+    "run": "run digits gcn gcn+pairnorm --depth 2,4 --seeds 6 --set epochs=20 --set hidden=16 --probes norm",
+    "tune": "tune digits gcn gcn+pairnorm --trials 10 --seeds 2 --set epochs=20 --set hidden=16 --probes norm",
 }
 KILLS_PER_ROUND = 4
 ORPHAN_SECONDS = 15
@@ -97,7 +97,10 @@ def finish(verb, folder):
         assert max(Counter(value for value, _ in finished_runs(folder, tag)).values()) == 1, f"a {tag} is doubled"
     fields = ("key", "val", "test", "best_epoch", "params", "probes")
     rows = json.loads(command.output.read_text())
-    trials = "SELECT study_name, number, state, value FROM trials JOIN studies USING (study_id) LEFT JOIN trial_values USING (trial_id)"
+    trials = (
+        "SELECT study_name, number, state, value FROM trials "
+        "JOIN studies USING (study_id) LEFT JOIN trial_values USING (trial_id)"
+    )
     return {
         "fits": [[fit[field] for field in fields] for row in rows for fit in row["fits"]],
         "rows": sorted(value for value, _ in finished_runs(folder, "row")),

@@ -1,10 +1,14 @@
 """The script that a PyG user writes: the baseline for time_to_leaderboard.py.
 
 It trains the same models as smoothbench for as many epochs, validates after each, and prints the mean test accuracy.
+With --careful it has a CSR adjacency, holds the graphs in a list, and runs one single-threaded process per core.
 """
 
 import argparse
+import os
+from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
+from functools import partial
 from statistics import fmean
 
 import torch
@@ -15,6 +19,12 @@ from torch_geometric.datasets import Planetoid, TUDataset
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GCNConv, GINConv, global_add_pool
 from torch_geometric.transforms import NormalizeFeatures
+from torch_geometric.utils import to_torch_csr_tensor
+
+
+def with_csr(data):
+    data.edge_index = to_torch_csr_tensor(data.edge_index, size=(data.num_nodes,) * 2, is_coalesced=True)
+    return data
 
 
 class GCN(nn.Module):
@@ -72,6 +82,8 @@ def train_and_test(model, epochs, train_epoch, accuracy):
 
 def node_fit(dataset, args):
     data = dataset[0]
+    if args.careful:
+        data = with_csr(data.coalesce())
     model = GCN(dataset.num_features, args.hidden, dataset.num_classes, args.depth)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=5e-4)
 
@@ -90,8 +102,9 @@ def node_fit(dataset, args):
 
 def graph_fit(dataset, rest, test, args):
     train, val = train_test_split(rest, test_size=0.1, stratify=dataset.y[rest], random_state=0)
+    hold, convert = (list, with_csr) if args.careful else (lambda graphs: graphs, lambda batch: batch)
     loaders = {
-        part: DataLoader(dataset[items], batch_size=32, shuffle=part == "train")
+        part: DataLoader(hold(dataset[items]), batch_size=32, shuffle=part == "train")
         for part, items in (("train", train), ("val", val), ("test", test))
     }
     model = GIN(dataset.num_features, args.hidden, dataset.num_classes, args.depth)
@@ -101,16 +114,21 @@ def graph_fit(dataset, rest, test, args):
     def train_epoch():
         for batch in loaders["train"]:
             optimizer.zero_grad()
-            F.cross_entropy(model(batch), batch.y).backward()
+            F.cross_entropy(model(convert(batch)), batch.y).backward()
             optimizer.step()
         schedule.step()
 
     @torch.no_grad()
     def accuracy(part):
-        correct = sum((model(batch).argmax(1) == batch.y).sum().item() for batch in loaders[part])
+        correct = sum((model(convert(batch)).argmax(1) == batch.y).sum().item() for batch in loaders[part])
         return correct / len(loaders[part].dataset)
 
     return train_and_test(model, args.epochs, train_epoch, accuracy)
+
+
+def seeded(seed, fit):
+    torch.manual_seed(seed)
+    return fit()
 
 
 def main():
@@ -120,21 +138,23 @@ def main():
     parser.add_argument("model", choices=["gcn", "gin"])
     for option in ("depth", "hidden", "epochs", "seeds"):
         parser.add_argument(f"--{option}", type=int, required=True)
+    parser.add_argument("--careful", action="store_true")
     args = parser.parse_args()
+    if args.careful:
+        torch.set_num_threads(1)
 
-    scores = []
     if args.model == "gcn":
         dataset = Planetoid(args.root, args.dataset, transform=NormalizeFeatures())
+        fits = [partial(node_fit, dataset, args)] * args.seeds
     else:
         dataset = TUDataset(args.root, args.dataset)
-    for seed in range(args.seeds):
-        torch.manual_seed(seed)
-        if args.model == "gcn":
-            scores.append(node_fit(dataset, args))
-        else:
-            folds = StratifiedKFold(10, shuffle=True, random_state=0).split(dataset.y, dataset.y)
-            scores += [graph_fit(dataset, rest, test, args) for rest, test in folds]
-    print(fmean(scores))
+        folds = StratifiedKFold(10, shuffle=True, random_state=0).split(dataset.y, dataset.y)
+        fits = [partial(graph_fit, dataset, rest, test, args) for rest, test in folds] * args.seeds
+    if args.careful:
+        with ProcessPoolExecutor(os.cpu_count()) as pool:
+            print(fmean(pool.map(seeded, range(len(fits)), fits)))
+    else:
+        print(fmean(map(seeded, range(len(fits)), fits)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ from smoothbench import api
 from smoothbench.experiment.datasets import data_files
 from smoothbench.experiment.memory import default_jobs
 from smoothbench.experiment.plan import plan
-from smoothbench.experiment.workers import Pool
+from smoothbench.training import FitResult
+from smoothbench.workers.pool import Pool
+from smoothbench.workers.transport import Shipper
 
 FIRST_SEED = 1000
 """Clear of the seeds that leaderboards use."""
@@ -26,19 +28,17 @@ def main() -> None:
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
-    request = api.make_request(args.datasets, args.methods, args.depth, args.seeds, None, {}, "standard", "none")
-    rows = plan(request, api.load_plugins([]), data_files(None))
-    with closing(Pool(args.jobs or default_jobs(rows), eager=0)) as pool:
+    request = api.make_request(args.datasets, args.methods, args.depth, args.seeds, {}, "standard", None, "none")
+    rows = plan([request], api.load_plugins([]), data_files(None))
+    shipper = Shipper({part for row in rows for part in row.method.parts}, timeout=None)
+    with closing(Pool().sized(args.jobs or default_jobs(rows), shipper)) as pool:
         for row in rows:
             specs = [spec for split in range(len(row.splits)) for spec in row.final_specs(split, {})]
-            waiting, results = list(enumerate(specs)), {}
-            while len(results) < len(specs):
-                while waiting and pool.has_room:
-                    number, spec = waiting.pop()
-                    pool.submit(str(number), replace(spec, seed=FIRST_SEED + spec.seed, test=False), row.dataset)
-                results |= pool.finished()
-            done = [result for result in results.values() if result.val is not None]
-            summary = "; ".join({result.problem for result in results.values() if result.problem})
+            for spec in specs:
+                pool.submit("", replace(spec, seed=FIRST_SEED + spec.seed, test=False), row.dataset, priority=0)
+            results = [FitResult.from_json(pool.finished()[1]) for _ in specs]
+            done = [result for result in results if result.val is not None]
+            summary = "; ".join({result.problem for result in results if result.problem})
             if done:
                 summary += (
                     f" validation {100 * fmean(result.val for result in done):.2f}"

@@ -120,7 +120,7 @@ def states(network, graph):
 def fitted(dataset, method, depth=None, **params):
     """One fit in this process, with no store."""
     row = planned(dataset, [method], depth, **{"epochs": 5, "hidden": 8} | params)[-1]
-    return fit(row.final_specs(0, {})[0], dataset.private_copy())
+    return fit(row.final_specs(0, {})[0], dataset.private_copy)
 
 
 def assert_same_function(ours, theirs, inputs, tolerance=1e-4):

@@ -8,6 +8,8 @@ import pytest
 
 import smoothbench as sb
 from smoothbench import hookspecs
+from smoothbench.experiment.plan import plan
+from smoothbench.experiment.suites import load_suite
 from smoothbench.registry import Registry, kind_of
 from smoothbench.testing.checks import CHECKS
 
@@ -34,6 +36,25 @@ def test_the_python_example_runs(workspace):
     (source,) = examples("docs/usage.md")
     exec(source, {})
     assert sorted(sb.leaderboard().trials) == [0, 0, 0, 0, 2]
+
+
+def test_the_suite_example_plans(tmp_path):
+    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/studies.md").read_text(encoding="utf-8"), re.DOTALL)
+    (file := tmp_path / "depth.toml").write_text(text, encoding="utf-8")
+    rows = plan(load_suite(file).requests, Registry(), sb.DataFiles())
+    assert [(row.seeds, row.trials) for row in rows] == [(3, 0)] * 18 + [(1, 10)] * 2
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / (file or page.name)
+            assert target.is_file(), (page.name, file)
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
+                page.name,
+                anchor,
+            )
 
 
 def test_the_catalogue_is_current():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import smoothbench as sb
 from smoothbench_datasets.archives import read_arrays
-from smoothbench_datasets.own_data import PARTS, Metric, listing, name_with, not_read, own_name
+from smoothbench_datasets.own_data import PARTS, Metric, leaks, listing, name_with, not_read, own_name
 
 Array = NDArray[Any]
 
@@ -74,8 +74,6 @@ def _dataset(arrays: dict[str, Array], others: list[str], name: str, metric: str
 
     x, labels = arrays.get(keys["x"]), arrays[keys["y"]]
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
-    if labels.ndim == 2 and labels.dtype.kind in "biuf" and ((labels == 1).sum(1) == 1).all():
-        raise ValueError(f"{keys['y']} is a one-hot code, not several labels; give each item's class, argmax(1)")
     sizes = _sizes(arrays, None if x is None else len(x))
     is_node_task = sizes is None or len(sizes) == 1
     if not is_node_task and keys["y"] != "y":
@@ -83,15 +81,19 @@ def _dataset(arrays: dict[str, Array], others: list[str], name: str, metric: str
     sizes = np.array([len(labels if x is None else x)]) if sizes is None else sizes
     features = None if x is None else x[:, None] if x.ndim == 1 else x
     graph = sb.Graph.from_edges(_edges(arrays, keys["edge_index"]), features, sizes, arrays.get("edge_weight"))
+    labelled, notes = _labelled(labels, is_node_task), not_read(others)
+    if is_node_task and features is not None and len(features) == len(labels):
+        names = [f"in column {number}" for number in range(features.shape[1])]
+        notes += leaks(names, features, labels, np.ones(len(labels), bool) if labelled is None else labelled)
     return sb.Dataset(
         name,
         "node" if is_node_task else "graph",
         graph,
         labels.astype(str) if labels.dtype.kind == "S" else labels,
         _splits(arrays, [keys[f"{part}_mask"] for part in PARTS], len(labels)),
-        _labelled(labels, is_node_task),
+        labelled,
         metric=metric,
-        notes=not_read(others),
+        notes=notes,
     )
 
 

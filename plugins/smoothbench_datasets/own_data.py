@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 Metric = Literal["accuracy", "roc_auc", "average_precision"] | None
 PARTS = ("train", "val", "test")
@@ -34,3 +37,21 @@ def listing(names: Sequence[str]) -> str:
 def not_read(what: Sequence[str]) -> list[str]:
     """The note, if one is due, on what a file holds in vain."""
     return [f"Not read: {listing(what)}."] if what else []
+
+
+def leaks(names: Sequence[str], features: NDArray[Any], labels: NDArray[Any], labelled: NDArray[np.bool_]) -> list[str]:
+    """A note on any feature that is a label under another name: it has one value for each class, and each its own."""
+    copies: set[int] = set()
+    for column in labels.reshape(len(labels), -1).T:
+        items = np.flatnonzero(labelled & (column == column))
+        _, first, classes = np.unique(column[items], return_index=True, return_inverse=True)
+        if not 2 <= len(first) < len(items):
+            continue
+        values, suspects = features[items[first]], np.arange(features.shape[1])
+        for some in (slice(64), slice(None)):  # A few items clear nearly every feature.
+            suspects = suspects[
+                (features[np.ix_(items[some], suspects)] == values[np.ix_(classes[some], suspects)]).all(0)
+            ]
+        copies.update(number for number in suspects if len(np.unique(values[:, number])) == len(first))
+    found = listing([names[number] for number in sorted(copies)])
+    return [f"The feature {found} matches the label one to one, and gives it away."] if copies else []

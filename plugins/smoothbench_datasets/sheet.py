@@ -1,6 +1,6 @@
 """A table with a header, as a person or a spreadsheet saved it. Every cell is held as text."""
 
-import csv
+import glob
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoothbench_datasets.own_data import listing
-from smoothbench_datasets.sheet_layout import CSV_OPTIONS, Layout, literal, read_layout
+from smoothbench_datasets.sheet_lines import MAX_LINE_BYTES, MAX_TITLE_ROWS, filled_lines
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-SPARE_COLUMNS = 4
+# DuckDB finds the separator. Padding and no header keep every row, a title included, so none is skipped unseen.
+# An empty cell is then '', and one that a short row lacks is NULL.
+_CSV = f"""$1, all_varchar = true, header = false, null_padding = true, nullstr = chr(10), quote = '"', escape = '"',
+    comment = '', compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE_BYTES},
+    sample_size = 2048, parallel = false"""
+_SPACE = "chr(32) || chr(9) || chr(160)"
 # What pandas, R and spreadsheets put above row numbers.
 _UNNAMED = re.compile(r"|unnamed: ?\d+(\.\d+)?|\.\.\.\d+|index|level_0")
 
@@ -50,25 +55,32 @@ class Sheet:
         self.notes: list[str] = []
         self._connection = connection
         self._table = table
-        layout = self._read(needs)
-        self.separator, self._lines = layout.separator, layout.lines
-        self._check_lines()
+        self._lines = filled_lines(path)
+        self._read()
+        header, names = self._header(needs)
         sql = "SELECT record, cells FROM {table} WHERE record < $1 AND NOT blank ORDER BY record"
-        self._title = self.query(sql, layout.header).fetchall()
+        self._title = self.query(sql, header).fetchall()
         if self._title:
-            self.notes.append(f"Not read: what is above the header, row {self._lines[layout.header]}, of {path.name}.")
-        self.query("DELETE FROM {table} WHERE record <= $1 OR blank", layout.header)
+            self.notes.append(f"Not read: what is above the header, row {self._lines[header]}, of {path.name}.")
+        self.query("DELETE FROM {table} WHERE record <= $1 OR blank", header)
         self._records = np.sort(self.query("SELECT record FROM {table}").fetchnumpy()["record"])
         self.rows = self._lines[self._records]
         if not len(self):
             raise ValueError(f"{path} has no rows below its header")
-        if (row := self._first("short")) is not None:
-            raise self.fault(row, f"there are fewer cells than the header's {len(layout.names)}")
-        if (row := self._first("long")) is not None:
-            raise self.fault(
-                row, f"there are more cells than the header's {len(layout.names)}; quote any with a separator"
-            )
-        self.columns = self._named(layout.names, self._lines[layout.header])
+        if (row := self._first(f"cells[{len(names)}] IS NULL")) is not None:
+            raise self.fault(row, f"there are fewer cells than the header's {len(names)}")
+        if (row := self._first(f"trim(array_to_string(cells[{len(names) + 1}:], ''), {_SPACE}) != ''")) is not None:
+            raise self.fault(row, f"there are more cells than the header's {len(names)}; quote any with a separator")
+        self.columns = self._named(names, self._lines[header])
+
+    @property
+    def separator(self) -> str:
+        return self.query(f"SELECT Delimiter FROM sniff_csv({_CSV})", self._pattern).fetchall()[0][0]
+
+    @property
+    def _pattern(self) -> str:
+        """DuckDB takes every path for a pattern."""
+        return glob.escape(str(self.path.resolve()))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -126,7 +138,7 @@ class Sheet:
         return rows
 
     def _text(self, column: str, of: str = "") -> str:
-        return f"nfc_normalize(trim({of}cells[{self.columns[column]}]))"
+        return f"nfc_normalize(trim({of}cells[{self.columns[column]}], {_SPACE}))"
 
     def _quoted(self, row: int, columns: Sequence[str]) -> str:
         return " of ".join(f"{column} {self.cell(row, column)[:60]!r}" for column in columns)
@@ -135,33 +147,41 @@ class Sheet:
         record = self.query(f"SELECT min(record) FROM {{table}} WHERE {condition}").fetchall()[0][0]
         return None if record is None else int(np.searchsorted(self._records, record))
 
-    def _read(self, needs: Sequence[str]) -> Layout:
+    def _read(self) -> None:
         """Fill the table, with a record for each line that is not empty."""
         import duckdb
 
-        # An empty cell is '', and one that a short row lacks is NULL. The spare columns show a row that is too long.
-        sql = f"""CREATE TABLE {{table}} AS
-            SELECT (row_number() OVER () - 1)::INTEGER AS record, *, cells[-1] IS NULL AS short
-            FROM (SELECT list_value(*COLUMNS('^cell')) AS cells, trim(concat(*COLUMNS(*))) = '' AS blank,
-                    trim(concat(*COLUMNS('^spare'))) != '' AS long
-                FROM read_csv($1, {CSV_OPTIONS}, auto_detect = false, delim = $2, columns = $3, nullstr = $4,
-                    null_padding = true, strict_mode = false, parallel = false))"""
+        sql = f"""CREATE TABLE {{table}} AS SELECT (row_number() OVER () - 1)::INTEGER AS record,
+            list_value(*COLUMNS(*)) AS cells, trim(concat(*COLUMNS(*)), {_SPACE}) = '' AS blank FROM read_csv({_CSV})"""
         try:
-            layout = read_layout(self._connection, self.path, needs)
-            counts = {"cell": len(layout.names), "spare": SPARE_COLUMNS}
-            columns = {f"{kind}{number}": "VARCHAR" for kind, count in counts.items() for number in range(count)}
-            self.query(sql, literal(self.path), layout.separator, columns, "\n")
-        except (duckdb.InvalidInputException, duckdb.IOException, csv.Error) as error:
-            raise ValueError(f"{self.path} cannot be read as a table: {str(error).splitlines()[0]}") from error
-        return layout
-
-    def _check_lines(self) -> None:
-        """Each line must be a record, or a stray quotation mark has swallowed some."""
+            self.query(sql, self._pattern)
+        except (duckdb.InvalidInputException, duckdb.IOException) as error:
+            cause = " ".join(str(error).partition("Possible")[0].split()[3:])[:300]
+            raise ValueError(f"{self.path} cannot be read as a table: {cause}") from error
         if (count := self.query("SELECT count(*) FROM {table}").fetchall()[0][0]) != len(self._lines):
             sql = r"SELECT min(record) FROM {table} WHERE regexp_matches(array_to_string(cells, ''), '[\r\n]')"
             broken = self.query(sql).fetchall()[0][0]
             line = self._lines[min(count, len(self._lines) - 1) if broken is None else broken]
-            raise ValueError(f"{self.path}, row {line}: a quotation mark is not closed on its line")
+            raise ValueError(f"{self.path}, row {line}: a quotation mark is not closed, here or in the row above")
+
+    def _header(self, needs: Sequence[str]) -> tuple[int, list[str]]:
+        """The first record that names the most of the columns needed, and its cells up to the last that is filled."""
+        sql = f"SELECT record, cells FROM {{table}} WHERE record <= {MAX_TITLE_ROWS} AND NOT blank ORDER BY record"
+        top = {
+            record: [":".join(map(str.strip, (cell or "").lower().split(":"))) for cell in cells]
+            for record, cells in self.query(sql).fetchall()
+        }
+        if not top:
+            raise ValueError(f"{self.path} is empty")
+        header = max(top, key=lambda record: len({*needs, "label"}.intersection(top[record])))
+        names = top[header][: max(number for number, name in enumerate(top[header], 1) if name or number == 1)]
+        if missing := [name for name in needs if name not in names]:
+            found = listing([repr(name[:60]) for name in names])
+            found += "; an unclosed quotation mark can hide the separator" * (len(names) == 1)
+            raise ValueError(
+                f"{self.path}, row {self._lines[header]}: the header has no column {missing[0]}, only {found}"
+            )
+        return header, names
 
     def _named(self, names: Sequence[str], line: int) -> dict[str, int]:
         named = {number: name for number, name in enumerate(names, 1) if not _UNNAMED.fullmatch(name)}

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from smoothbench_datasets.own_data import listing
 from smoothbench_datasets.sheet import Sheet
 
 Decimal = Literal["point", "comma"] | None
@@ -44,9 +45,15 @@ def read_cells(sheet: Sheet, columns: Sequence[str], decimal: Decimal, optional:
     values[np.isinf(values)] = np.nan
     if decimal:
         refuse((marks != 0) & (marks & MARKS[decimal] == 0), f"is not a number with a decimal {decimal}")
-    else:
+    elif (is_doubtful := marks > MAY_GROUP).any():
         cause = "may have a thousands separator; remove those, or give tables[path=DIR,decimal=point] or decimal=comma"
-        refuse((marks > MAY_GROUP) & (marks != MAY_GROUP + _proven_mark(marks, sheet.separator)), cause)
+        proven = _proven_mark(marks, sheet.separator)
+        refuse(is_doubtful & (marks != MAY_GROUP + proven), cause)
+        # No other number of its own column has a fraction, which is how a column of counts looks.
+        if len(counts := np.flatnonzero(is_doubtful.any(0) & (marks == 0).any(0) & ~(marks == proven).any(0))):
+            example = sheet.cell(int(is_doubtful[:, counts[0]].argmax()), columns[counts[0]])
+            names = listing([columns[number] for number in counts])
+            sheet.notes.append(f"Read as decimals, not as thousands: numbers such as {example} in column {names}.")
     return values
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import smoothbench as sb
-from smoothbench_datasets.own_data import Metric, listing, name_with, own_name
+from smoothbench_datasets.own_data import Metric, leaks, listing, name_with, own_name
 from smoothbench_datasets.sheet import Sheet, database
 from smoothbench_datasets.sheet_numbers import Decimal, read_cells
 from smoothbench_datasets.sheet_targets import label_columns, read_labels, read_split
@@ -17,6 +17,7 @@ from smoothbench_datasets.sheet_targets import label_columns, read_labels, read_
 FILES = ("nodes.csv", "edges.csv", "graphs.csv")
 # labels, label_2, true label: more likely a target than a feature.
 _LIKE_A_LABEL = re.compile(r"(?!feature:).*(?<![a-z])labels?(?![a-z]).*")
+_LIKE_A_MASK = re.compile(r"(train|val|valid|test)[ _]?masks?")
 _LIKE_A_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -80,8 +81,8 @@ def read_tables(folder: Path, name: str, metric: str | None = None, decimal: Dec
         weights = _weights(edges, decimal) if "weight" in edges.columns else None
 
     notes = [f"Features: {listing(columns) or 'one-hot degrees'}.", *nodes.notes, *edges.notes]
-    if features is not None and labels.dtype.kind in "if":
-        notes += _leaks(columns, features, labels[owner] if scope else labels, labelled[owner] if scope else labelled)
+    if features is not None:
+        notes += leaks(columns, features, labels[owner] if scope else labels, labelled[owner] if scope else labelled)
     notes += _unread(edges, {"source", "target", "weight", *scope})
     if scope:
         notes += items.notes + _unread(items, {"graph", "split", *label_columns(items)})
@@ -117,6 +118,10 @@ def _feature_columns(nodes: Sheet) -> list[str]:
             f"{nodes.path}: the column {name} would be a feature, but is named like a label; "
             f"call it label:NAME or feature:{name}, or delete it"
         )
+    for name in filter(_LIKE_A_MASK.fullmatch, columns):
+        raise ValueError(
+            f"{nodes.path}: the column {name} would be a feature; give one column split, of train, val or test"
+        )
     return columns
 
 
@@ -125,14 +130,6 @@ def _refuse_totals(nodes: Sheet, ends: NDArray[np.int64]) -> None:
     last = len(nodes) - 1
     if _LIKE_A_TOTAL.fullmatch(nodes.cell(last, "id")) and last not in ends:
         raise nodes.fault(last, f"{nodes.cell(last, 'id')!r} has no label and no edge; delete a row of totals")
-
-
-def _leaks(columns: list[str], features: NDArray[Any], labels: NDArray[Any], labelled: NDArray[np.bool_]) -> list[str]:
-    """A note on any feature that is a copy of the nodes' classes."""
-    if labels.ndim > 1:
-        return []
-    copies = [columns[number] for number in np.flatnonzero((features == labels[:, None])[labelled].all(0))]
-    return [f"The feature {listing(copies)} equals the label, and gives it away."] if copies else []
 
 
 def _weights(edges: Sheet, decimal: Decimal) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Files that hold nothing but rows of numbers, separated by commas, semicolons or tabs. Blank rows are skipped."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from operator import methodcaller
@@ -11,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smoothbench_datasets.own_data import check_size
+
+_SPLIT_DECIMAL = re.compile(r"\s*-?\d+,\d+")
 
 
 def read_numbers(path: Path, columns: int | None) -> NDArray[np.int64]:
@@ -23,6 +26,10 @@ def read_numbers(path: Path, columns: int | None) -> NDArray[np.int64]:
 
 def read_reals(path: Path, columns: int | None = None) -> NDArray[np.float64]:
     table = _table(path, columns).astype(np.float64, copy=False)
+    with _lines(path) as lines:
+        rows = filter(None, lines)
+        if table.shape[1] == 2 and all(map(_SPLIT_DECIMAL.fullmatch, rows)):
+            raise ValueError(f"{path} may have decimal commas; use points, or a space after each separating comma")
     refuse_rows(path, ~(np.abs(table) <= np.finfo(np.float32).max), "a number is not finite")
     return table
 
@@ -52,7 +59,7 @@ def _table(path: Path, columns: int | None) -> NDArray[Any]:
             rows = filter(None, lines)
             if (first := next(rows, None)) is None:
                 raise ValueError(f"{path} is empty")
-            separator = next((mark for mark in ",;\t" if mark in first.strip()), ",")
+            separator = next((mark for mark in ";\t," if mark in first.strip()), ",")
             if (table := _parsed(itertools.chain([first], rows), separator, kind)) is not None:
                 break
     else:
@@ -63,6 +70,8 @@ def _table(path: Path, columns: int | None) -> NDArray[Any]:
 
 
 def _parsed(rows: Iterable[str], separator: str, kind: type) -> NDArray[Any] | None:
+    if separator != "," and kind is np.float64:
+        rows = map(methodcaller("replace", ",", "."), rows)
     with suppress(ValueError):
         # No comments, or a spreadsheet's #VALUE! would silently take its row with it.
         return np.loadtxt(rows, kind, comments=None, delimiter=separator, ndmin=2, quotechar='"')

@@ -64,7 +64,7 @@ def _forward(h: Array, ptr: Array, z: Array, inverses: Array, sums: Array, out: 
     width, zero = h.shape[1], h.dtype.type(0)
     for graph in range(ptr.size - 1):
         start, end = ptr[graph], ptr[graph + 1]
-        h_sum, z_sum = np.zeros(width, h.dtype), np.zeros(width, h.dtype)
+        h_total, z_total = np.zeros(width), np.zeros(width)  # Doubles, since a graph may have millions of rows.
         for i in range(start, end):
             squares = zero
             for c in range(width):
@@ -73,8 +73,9 @@ def _forward(h: Array, ptr: Array, z: Array, inverses: Array, sums: Array, out: 
             scale = inverses[0, i]
             for c in range(width):
                 z[i, c] = h[i, c] * scale
-                h_sum[c] += h[i, c]
-                z_sum[c] += h[i, c] * scale
+                h_total[c] += h[i, c]
+                z_total[c] += h[i, c] * scale
+        h_sum, z_sum = h_total.astype(h.dtype), z_total.astype(h.dtype)
         sums[graph, width] = z_sum
         np.dot(z[start:end].T, h[start:end], sums[graph, :width])
         np.dot(z[start:end], sums[graph, :width], out[start:end])

@@ -1,8 +1,10 @@
 import networkx as nx
+import numpy as np
 import pytest
 import torch
 
 import smoothbench as sb
+from smoothbench.data import cache
 from support import pack
 
 
@@ -56,6 +58,21 @@ def test_an_entry_with_a_flipped_bit_is_rebuilt(calls, tmp_path):
     content[content.index(first.numpy().tobytes())] ^= 1
     entry.write_bytes(content)
     assert torch.equal(sb.cached(scaled, graph, factor=2), first)
+
+
+def file_bytes(file, factor):
+    with open("calls", "a") as log:  # noqa: PTH123
+        log.write("x")
+    return np.fromfile(file, np.uint8) * factor
+
+
+def test_a_large_file_is_parsed_again_only_when_it_or_an_argument_changes(calls, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "KEPT_FILE_BYTES", 2)
+    (file := tmp_path / "table").write_bytes(b"\1\2")
+    found = [sb.parsed(file_bytes, file, factor).tolist() for factor in (1, 1, 2)]
+    file.write_bytes(b"\3\4")
+    assert [*found, sb.parsed(file_bytes, file, 1).tolist()] == [[1, 2], [1, 2], [2, 4], [3, 4]]
+    assert calls.read_text() == "xxx"
 
 
 def test_an_unwritable_cache_only_costs_time(calls, monkeypatch):

@@ -45,7 +45,7 @@ def test_a_resampled_score_is_the_score_of_that_resample(metric, monkeypatch):
     ("labels", "options", "cause"),
     [
         (np.arange(60) % 3, {"metric": "roc_auc"}, "cannot score 3 classes"),
-        (np.eye(60, 2), {"metric": "accuracy"}, "cannot score 2 labels"),
+        (np.ones((60, 2)), {"metric": "accuracy"}, "cannot score 2 labels"),
         (np.arange(60) % 2, {"metric": "f1"}, "none of accuracy"),
         (2 * np.eye(60, 2), {}, "label 0 of item 0 is 2.0"),
         (

@@ -14,7 +14,7 @@ from smoothbench.registry import Registry
 from smoothbench.training import fit
 from support import graph_dataset, node_dataset, planned
 
-QUICK = {"epochs": 6, "hidden": 4}
+QUICK = {"epochs": 10, "hidden": 4, "lr": 0.1}
 
 
 def nodes(labels, **options):
@@ -61,7 +61,7 @@ def test_best_epoch_reports_the_one_epoch_with_the_best_mean_over_the_test_folds
     )
     (plan,) = planned(dataset, "gin", protocol="best-epoch", **QUICK)
     assert [len(split.train) + len(split.test) for split in plan.splits] == [42] * 10
-    curves = np.array([fit(plan.final_specs(split, {})[0], dataset).curves["val"] for split in range(10)])
+    curves = np.array([fit(plan.final_specs(split, {})[0], dataset.private_copy).curves["val"] for split in range(10)])
     best, first_seed = curves.mean(0).argmax(), row["fits"][::2]
     assert [(one["best_epoch"], one["test"], one["val"]) for one in first_seed] == [
         (best + 1, x, None) for x in curves[:, best]

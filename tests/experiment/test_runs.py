@@ -174,3 +174,43 @@ def test_a_worker_that_has_grown_is_kept(workspace):
     fits = run(("gcn", Hoard), jobs=1).fits[0]
     assert [fit["error"] for fit in fits] == [None, None]
     assert fits[0]["reports"] == fits[1]["reports"]
+
+
+def test_an_edit_in_place_reaches_neither_other_methods_probes_nor_its_own_untrained_ones_twice(
+    workspace, tmp_path, monkeypatch
+):
+    class Scales(sb.Mitigation):
+        name = "scales"
+
+        def prepare(self, graph):
+            graph.x.mul_(100)
+            return graph
+
+    monkeypatch.setenv("SMOOTHBENCH_CACHE", str(tmp_path / "cache"))
+    scaled, plain = (fits[0] for fits in run([("gcn", Scales), "gcn"], seeds=1, probes="norm", jobs=1).fits)
+    assert plain["probes"]["norm"][0] == pytest.approx(float(node_dataset().graph.x.norm(dim=1).mean()))
+    assert scaled["untrained_probes"]["norm"][1] == pytest.approx(100 * plain["untrained_probes"]["norm"][1], rel=1e-4)
+
+
+def test_another_evaluator_gives_other_fits(workspace):
+    def scored_as(value):
+        plain = node_dataset()
+        return sb.Dataset("toy", "node", plain.graph, plain.labels, plain.splits, evaluator=lambda *_: value)
+
+    assert [run("gcn", scored_as(value), probes="none").test_mean[0] for value in (0.1, 0.9)] == [0.1, 0.9]
+
+
+@pytest.mark.parametrize("fault", ["exit", "exhibit"])
+def test_a_plugin_that_exits_or_shows_nonsense_costs_only_its_fits(workspace, fault):
+    class Odd(sb.Mitigation):
+        name = "odd"
+
+        def build(self, layout):
+            if fault == "exit":
+                raise SystemExit(0)
+
+        def before_activation(self, h, ctx):
+            ctx.show({"tensor": h})
+            return h
+
+    assert run([("gcn", Odd), "gcn"], probes="none").n.tolist() == [0, 2]

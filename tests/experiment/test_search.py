@@ -87,7 +87,9 @@ def test_pruning_stops_trials_below_the_median_and_is_the_same_at_any_number_of_
     assert frames[0].study[0] == frames[1].study[0]
     (plan,) = planned(node_dataset(), "gcn", 2, epochs=8, hidden=8)
     found = trials(workspace)
-    curves = [fit(plan.trial_spec(0, trial.user_attrs["point"]), plan.dataset).curves["val"] for trial in found]
+    curves = [
+        fit(plan.trial_spec(0, trial.user_attrs["point"]), plan.dataset.private_copy).curves["val"] for trial in found
+    ]
     for trial, curve in zip(found[4:], curves[4:], strict=True):
         earlier = [curves[one.number] for one in found[: trial.number // 4 * 4] if one.state.name == "COMPLETE"]
         missed = [epoch for epoch in (2, 4, 6) if max(curve[:epoch]) < median(max(one[:epoch]) for one in earlier)]

@@ -24,7 +24,7 @@ REFUSED = {
 
 def outcome(method, dataset, **settings):
     params = method.defaults(dataset.tags)[1] | {"hidden": 8, "epochs": 2} | settings
-    result = fit(FitSpec(method, 3, params, dataset.splits[0], 0), dataset)
+    result = fit(FitSpec(method, 3, params, dataset.splits[0], 0), dataset.private_copy)
     return result.problem or result.curves, params["stem"]
 
 

@@ -37,7 +37,7 @@ def spec_for(dataset, method, **options):
 def test_a_method_trains_there_and_computes_the_cpus_loss_and_gradients(device, method, task):
     dataset = DATASETS[task]()
     spec, found = spec_for(dataset, method), []
-    result = fit(replace(spec, device=device), dataset)
+    result = fit(replace(spec, device=device), dataset.private_copy)
     assert result.problem is None, result.failure.traceback
     for place in ("cpu", device):
         with isolated(0):
@@ -58,7 +58,7 @@ def test_a_method_trains_there_and_computes_the_cpus_loss_and_gradients(device, 
 def test_without_dropout_a_whole_fit_agrees_with_the_cpu(device, task, method, options):
     dataset = with_sparse_features(DATASETS[task]())
     spec = spec_for(dataset, method, dropout=0, probes="all", **options)
-    ours, theirs = (fit(replace(spec, device=place), dataset) for place in ("cpu", device))
+    ours, theirs = (fit(replace(spec, device=place), dataset.private_copy) for place in ("cpu", device))
     assert theirs.problem is None
     for name, curve in {**ours.curves, **ours.probes}.items():
         other = {**theirs.curves, **theirs.probes}[name]
@@ -74,7 +74,7 @@ def test_a_tensor_left_on_the_cpu_is_noticed(device):
             return h + torch.ones(h.shape)
 
     spec = replace(spec_for(node_dataset(), ("gcn", Careless)), device=device)
-    assert "same device" in fit(spec, node_dataset()).problem
+    assert "same device" in fit(spec, node_dataset().private_copy).problem
 
 
 @needs_gpu

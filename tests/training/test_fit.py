@@ -33,7 +33,7 @@ def test_patience_counts_from_the_last_gain_in_score_or_loss():
 
 def test_a_trial_computes_no_test_score():
     (row,) = planned(node_dataset(), "gcn", epochs=3)
-    result = fit(row.trial_spec(0, {}), row.dataset)
+    result = fit(row.trial_spec(0, {}), row.dataset.private_copy)
     assert result.val is not None
     assert (result.test, result.predictions) == (None, [])
 

@@ -60,6 +60,16 @@ def test_evaluation_holds_a_few_states_whatever_the_depth_and_probes_see_them_al
     assert max(alive[:17]) <= 4
 
 
+def test_a_hook_that_reads_earlier_states_late_still_gets_them():
+    class Skips(sb.Mitigation):
+        name = "skips"
+
+        def after_activation(self, h, ctx):
+            return h + ctx.outputs[-2] if ctx.layer >= 2 else h
+
+    assert fitted(node_dataset(), ("gcn", Skips), 5, parts=2).problem is None
+
+
 def test_size_switches_it_on_and_the_row_records_it(workspace, monkeypatch):
     options = {"seeds": 1, "jobs": 0, "probes": "none"}
     assert sb.run(node_dataset(), "gcn", params={"epochs": 1}, **options).batching[0] == "whole graphs"

@@ -147,7 +147,7 @@ def results(requests: Sequence[Request], resources: Resources, dry_run: bool = F
         from smoothbench.experiment.plan import plan
         from smoothbench.training.devices import checked_device
 
-        # A cluster's coordinator needs no GPU of its own.
-        device = checked_device(resources.device, must_be_here=resources.scheduler is None or dry_run)
-        rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device)
+        trains_here = resources.scheduler is None or dry_run
+        device = checked_device(resources.device, trains_here)
+        rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device, trains_here)
         return forecast(rows, resources) if dry_run else compared(execute(rows, resources, pool))

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import platformdirs
 import torch
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from smoothbench.digest import digest
 from smoothbench.fingerprint import fingerprint
@@ -18,6 +19,7 @@ from smoothbench.graph import Graph
 from smoothbench.graph.randomness import seeded
 
 T = TypeVar("T")
+KEPT_FILE_BYTES = 2**23
 
 
 def cache_folder() -> Path:
@@ -35,6 +37,19 @@ def cached(function: Callable[..., T], graph: Graph, **arguments: Any) -> T:
         raise TypeError("sb.cached cannot see what a method reads from `self`. Pass a function, and keywords.")
     bare = graph.without_node_data().to("cpu")
     return remembered(digest(fingerprint(function), bare.digest, arguments), lambda: function(bare, **arguments))
+
+
+def parsed(function: Callable[..., NDArray[Any]], file: Path, *arguments: Any) -> NDArray[Any]:
+    """`function(file, *arguments)`, an array. For a large file it is kept, until the file's size or time changes.
+
+    The arguments are arrays, numbers or text.
+    """
+    if (facts := file.stat()).st_size < KEPT_FILE_BYTES:
+        return function(file, *arguments)
+    key = digest(
+        fingerprint(function), str(file.resolve()), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, *arguments
+    )
+    return remembered(key, lambda: torch.from_numpy(function(file, *arguments))).numpy()
 
 
 def remembered(key: str, compute: Callable[[], T]) -> T:

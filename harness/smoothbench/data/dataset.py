@@ -14,6 +14,7 @@ from torch import Tensor
 from smoothbench.data.labels import UNLABELLED, class_labels, multi_labels
 from smoothbench.data.metrics import METRICS, is_defined
 from smoothbench.digest import digest
+from smoothbench.fingerprint import fingerprint
 from smoothbench.graph import Graph
 
 Task = Literal["node", "graph"]
@@ -138,8 +139,9 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """A digest of the content and of any metric but accuracy. The name and the splits are no part of it."""
-        return digest(self.task, self.graph.digest, self.labels, *{self.metric} - {"accuracy"})
+        """A digest of the content, and of how it is scored. The name and the splits are no part of it."""
+        scoring = [*{self.metric} - {"accuracy"}, *([fingerprint(self.evaluator)] if self.evaluator else [])]
+        return digest(self.task, self.graph.digest, self.labels, *scoring)
 
     @cached_property
     def edition(self) -> str:

@@ -32,4 +32,7 @@ def multi_labels(given: NDArray[Any], known: NDArray[np.bool_]) -> tuple[Tensor,
     if not 2 <= given.shape[1] <= MAX_CLASSES:
         raise ValueError(f"a multi-label task has 2 to {MAX_CLASSES:,} labels, not {given.shape[1]:,}")
     labels = np.where(is_set & known[:, None], given == 1, np.int8(UNLABELLED)).astype(np.int8)
+    # Scored as several labels, a one-hot code would give a plausible number for another task.
+    if (labels == 1).sum(1).max() <= 1 and is_set[known & is_set.any(1)].all():
+        raise ValueError("no item has two labels, so they are a one-hot code; give each item's class instead")
     return torch.from_numpy(labels), list(range(given.shape[1]))

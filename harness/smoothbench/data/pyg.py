@@ -64,16 +64,11 @@ def _graph_labels(graphs: list[Any]) -> NDArray[Any]:
 
 def _classes_or_flags(labels: NDArray[Any]) -> NDArray[Any]:
     """A single row or column holds classes."""
-    if labels.ndim < 2 or labels.size == max(labels.shape):
-        return labels.reshape(-1)
-    # Scored by ROC-AUC as several labels, a one-hot code would give a plausible number for another task.
-    if ((labels == 0) | (labels == 1)).all() and (labels.sum(1) == 1).all():
-        raise ValueError("y is a one-hot code; give each item's class, y.argmax(-1)")
-    return labels
+    return labels.reshape(-1) if labels.ndim < 2 or labels.size == max(labels.shape) else labels
 
 
 def _weights(graphs: list[Any]) -> NDArray[Any] | None:
-    if all(data.edge_weight is None for data in graphs):
+    if all(data.edge_weight is None or (data.edge_weight == 1).all() for data in graphs):
         return None
     weights = [np.empty(0) if data.edge_weight is None else _array(data.edge_weight).reshape(-1) for data in graphs]
     for number, (data, given) in enumerate(zip(graphs, weights, strict=True)):

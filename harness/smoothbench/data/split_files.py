@@ -18,11 +18,11 @@ def read_splits(path: Path, dataset: Dataset) -> list[Split]:
     items = list[Annotated[StrictInt, Ge(0), Lt(2**63)]]
 
     class Inner(BaseModel):
-        train: items  # type: ignore[valid-type]
-        validation: items  # type: ignore[valid-type]
+        train: items
+        validation: items
 
     class Fold(BaseModel):
-        test: items  # type: ignore[valid-type]
+        test: items
         model_selection: Annotated[list[Inner], Len(1, 1)]
 
     if path.stat().st_size > MAX_BYTES:

@@ -41,7 +41,7 @@ def command_for(row: RowPlan, loaded: Loaded, request: Request, registry: Regist
     if request.protocol.lower() != "standard":
         words += ["--protocol", request.protocol.lower()]
     if request.splits is not None:
-        words += ["--splits", request.splits]
+        words += ["--splits", str(request.splits)]
     if row.device_type != "cpu":
         words += ["--device", row.device_type]
     for file in dict.fromkeys(plugin.file for plugin in plugins if plugin.file):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from smoothbench.errors import RequestError
 from smoothbench.experiment.memory import default_jobs
 from smoothbench.experiment.progress import FitProgress
 from smoothbench.experiment.resources import Resources
@@ -46,6 +47,8 @@ def _time_one_fit(row: RowPlan) -> float:
         spec = replace(row.final_specs(0, {"epochs": count})[0], test=final)
         started = time.perf_counter()
         result = fit_here(spec, row.dataset)
+        if result.failure and not result.failure.final:
+            raise RequestError(f"{row.label} fails on {row.dataset.name}. {result.problem} {result.failure.place}")
         return result.seconds, time.perf_counter() - started - result.seconds
 
     sample(1, final=True)  # Loads the kernels and fills the caches.

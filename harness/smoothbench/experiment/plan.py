@@ -1,6 +1,6 @@
 """Turns requests into rows. Whatever can be refused is refused here, before any training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -33,9 +33,11 @@ SEEDS_ON_ONE_SPLIT = 5
 DEFAULT_TRIALS = 20
 
 
-def plan(requests: Sequence[Request], registry: Registry, files: DataFiles, device: str = "cpu") -> list[RowPlan]:
+def plan(
+    requests: Sequence[Request], registry: Registry, files: DataFiles, device: str = "cpu", trains_here: bool = True
+) -> list[RowPlan]:
     """The rows, each once, by request, dataset, method and depth."""
-    shared = _Shared(registry, files, device)
+    shared = _Shared(registry, files, device, trains_here)
     comparisons = []
     for request in requests:
         with _naming(request):
@@ -72,10 +74,11 @@ def _naming(request: Request) -> Iterator[None]:
 class _Shared:
     """What the requests of one command load once."""
 
-    def __init__(self, registry: Registry, files: DataFiles, device: str) -> None:
+    def __init__(self, registry: Registry, files: DataFiles, device: str, trains_here: bool) -> None:
         self.registry = registry
         self.device = device
-        self.fingerprint = cache(fingerprint)
+        self.trains_here = trains_here
+        self.fingerprint: Callable[[type], str] = cache(fingerprint)
         self._load = lambda given: load_dataset(given, registry, files)
         self._load_once = cache(self._load)
 
@@ -123,7 +126,7 @@ class _Comparison:
             trials = self._budget(rows)
             for row in rows:
                 row = replace(row, trials=trials)
-                rehearse(row)
+                rehearse(row, self._shared.trains_here)
                 yield replace(row, command=command_for(row, loaded, request, self._shared.registry))
 
     def _budget(self, rows: Sequence[RowPlan]) -> int:
@@ -177,7 +180,7 @@ class _Comparison:
             seeds=self._seeds or (SEEDS_ON_ONE_SPLIT if len(protocol.splits) == 1 else 1),
             probes=self._probes,
             device=self._shared.device,
-            search=tuning and plan_search(tuning, method, params, given),
+            search=plan_search(tuning, method, params, given) if tuning else None,
         )
 
 

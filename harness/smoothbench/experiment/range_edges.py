@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from smoothbench.errors import RequestError
@@ -38,6 +38,7 @@ def _end(value: Value, where: Range, parameter: Parameter) -> str | None:
     """Which end the value is at, if any, and if the parameter may go beyond it."""
     if not isinstance(value, int | float) or isinstance(value, bool):
         return None
+    scale: Callable[[float], float]
     if isinstance(where, Choice):
         numbers = [number for number in where.values if isinstance(number, int | float)]
         if len(numbers) < 2:

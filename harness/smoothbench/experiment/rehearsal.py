@@ -7,9 +7,9 @@ from smoothbench.graph.randomness import seeded
 from smoothbench.workers.transport import dumps
 
 
-def rehearse(row: RowPlan) -> None:
+def rehearse(row: RowPlan, trains_here: bool) -> None:
     try:
-        check_memory(row)
+        check_memory(row, trains_here)
         _check_terms(row)
         _build(row)
     except ValueError as error:
@@ -45,5 +45,5 @@ def _build(row: RowPlan) -> None:
             row.method.network(row.dataset, row.depth, row.params)
     except ValueError:
         raise
-    except Exception:  # A fault in the plugin, not a refusal: its fits will record it, and the others go on.
+    except (Exception, SystemExit):  # A fault, not a refusal: its fits will record it, and the others go on.
         return

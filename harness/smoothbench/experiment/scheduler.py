@@ -83,7 +83,7 @@ class Scheduler:
         self._settle(order, result)
 
     def _settle(self, order: Order, result: FitResult) -> None:
-        order.result = result
+        order.result = replace(result, predictions=[])  # They can take 100 MB, and only the store needs them.
         self._progress.advance(order.row.cost, trained=not order.cached)
         if result.problem and (order.row, result.problem) not in self._problems:
             self._problems.add((order.row, result.problem))

@@ -82,8 +82,8 @@ class Pattern:
 
     @cached_property
     def with_diagonal(self) -> tuple["Pattern", Tensor]:
-        """One more entry at the end of each row, on the diagonal; and where the present entries move."""
-        steps = torch.arange(len(self.indptr), device=self.indptr.device)
-        moved = torch.arange(len(self.columns), device=steps.device) + self.rows
-        columns = torch.repeat_interleave(self.lengths + 1).index_copy_(0, moved, self.columns)
-        return Pattern(self.indptr + steps, columns, self.shape[1]), moved
+        """One more entry at the end of each row, on the diagonal; and a mask of the others."""
+        indptr = self.indptr + torch.arange(len(self.indptr), device=self.indptr.device)
+        columns = torch.repeat_interleave(self.lengths + 1)
+        others = torch.ones_like(columns, dtype=torch.bool).index_fill_(0, indptr[1:] - 1, False)
+        return Pattern(indptr, columns.masked_scatter_(others, self.columns), self.shape[1]), others

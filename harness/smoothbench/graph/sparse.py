@@ -92,22 +92,23 @@ class SparseMatrix:
         return SparseMatrix(self.pattern.filtered(keep), self.values[keep])
 
     def plus_identity(self) -> "SparseMatrix":
-        pattern, moved = self.pattern.with_diagonal
-        values = self.values.new_ones(len(pattern.columns)).index_copy(0, moved, self.values)
+        pattern, others = self.pattern.with_diagonal
+        values = self.values.new_ones(len(pattern.columns)).masked_scatter_(others, self.values)
         return SparseMatrix(pattern, values, self.symmetric)
 
     def row_normalized(self) -> "SparseMatrix":
         """D^-1 M, with D the row sums. An empty row stays empty."""
-        return self.with_values(self.values * self._row_power(-1.0).index_select(0, self.rows))
+        return self.with_values(self.values * self._row_power(-1.0).repeat_interleave(self.pattern.lengths))
 
     def normalized(self) -> "SparseMatrix":
         """D^-1/2 M D^-1/2, with D the row sums. An empty row stays empty."""
         scale = self._row_power(-0.5)
-        both = scale.index_select(0, self.rows) * scale.index_select(0, self.columns)
+        both = scale.repeat_interleave(self.pattern.lengths) * scale.index_select(0, self.columns)
         return SparseMatrix(self.pattern, self.values * both, self.symmetric)
 
     def _row_power(self, exponent: float) -> Tensor:
-        sums = self.sum_rows(self.values)
+        # These scalings do without `rows`, which would stay, and is as large as the matrix.
+        sums = (self @ self.values.new_ones(self.shape[1], 1)).squeeze(1)
         empty = sums == 0
         return sums.masked_fill(empty, 1).pow(exponent).masked_fill(empty, 0)
 

@@ -1,5 +1,6 @@
 """What a component can see, and leave behind, during one forward pass."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +45,7 @@ class Context:
         self.showing = False
         self.exhibits: list[Exhibit] = []
         self.watch: Callable[[Features], None] = lambda state: None
-        self.lean = False
+        self.lean = self.outputs_were_read = False
         self._outputs: list[Tensor] = []
         self._has_released = False
         self._weighers = weighers
@@ -64,10 +65,8 @@ class Context:
     def outputs(self) -> list[Tensor]:
         """H(1), H(2), ... as far as they are computed. To read this is to keep them, also on a large graph."""
         if self._has_released:
-            raise RuntimeError(
-                "On a large graph, earlier states are kept only if ctx.outputs is read in the first layer."
-            )
-        self.lean = False
+            raise RuntimeError("On a large graph, evaluation keeps ctx.outputs only if training reads it too.")
+        self.lean, self.outputs_were_read = False, True
         return self._outputs
 
     def emit(self, h: Tensor) -> None:
@@ -129,4 +128,4 @@ class Context:
     def show(self, exhibit: Exhibit) -> None:
         """Put a drawing in the report. Check `showing` first, so that training does not pay for making it."""
         if self.showing:
-            self.exhibits.append(exhibit)
+            self.exhibits.append(json.loads(json.dumps(exhibit, allow_nan=False)))  # What cannot be stored fails here.

@@ -17,6 +17,7 @@ def graph_exhibit(title: str, graph: Graph, marked: Tensor, values: Tensor | Non
 
     Of a graph of over 200 nodes, it shows the 200 around the first marked one.
     """
+    _require_vectors([marked, *([] if values is None else [values])], graph.num_nodes)
     graph, marked = graph.to("cpu"), marked.cpu()
     nodes = torch.arange(int(graph.sizes[0]))
     if len(nodes) > MAX_NODES:
@@ -35,8 +36,17 @@ def graph_exhibit(title: str, graph: Graph, marked: Tensor, values: Tensor | Non
 
 def lines_exhibit(title: str, xlabel: str, ylabel: str, panels: Mapping[str, Mapping[str, Tensor]]) -> Exhibit:
     """Plots side by side, each with its title and its named lines."""
+    _require_vectors([line for lines in panels.values() for line in lines.values()])
     drawn = {name: {key: line.nan_to_num().tolist() for key, line in lines.items()} for name, lines in panels.items()}
     return {"kind": "lines", "title": title, "xlabel": xlabel, "ylabel": ylabel, "panels": drawn}
+
+
+def _require_vectors(tensors: list[Tensor], length: int | None = None) -> None:
+    for tensor in tensors:
+        if tensor.dim() != 1 or length not in (None, len(tensor)):
+            raise ValueError(
+                f"An exhibit takes vectors{f' of {length} values' * bool(length)}, not shape {tuple(tensor.shape)}."
+            )
 
 
 def _around(centre: int, graph: Graph) -> Tensor:

@@ -64,13 +64,15 @@ class Network(nn.Module):
             graph = mitigation.sample_edges(graph)
         ctx = Context(graph, epoch, self._weighers, self._messengers)
         # A graph that is too large to train on whole is evaluated whole, but layer by layer.
-        ctx.lean = self._reads_last_state and self.settings.parts > 1
+        ctx.lean = self._reads_last_state and self.settings.parts > 1 and not torch.is_grad_enabled()
         return ctx
 
     def states(self, ctx: Context) -> Sequence[Features]:
         """H(0) ... H(L), or in a lean pass just those two."""
         if self.stack is not None:
-            return self.stack(ctx)
+            states: Sequence[Features] = self.stack(ctx)
+            self._reads_last_state &= not ctx.outputs_were_read
+            return states
         states = self.backbone(ctx)
         for h in states:
             ctx.watch(h)

@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 
@@ -78,7 +78,7 @@ class FitStore:
             for earlier in filter(None, map(self._read, replaced)):
                 merged = {field: getattr(earlier, field) | getattr(result, field) for field in _PROBE_FIELDS}
                 result = replace(result, **merged)
-            record = {"params": params, "result": asdict(result), "versions": _versions()}
+            record = {"params": params, "result": result.to_json(), "versions": _versions()}
             tracking.write(
                 experiment,
                 name,

@@ -2,7 +2,7 @@
 
 from smoothbench.report import Row
 
-_ROW_1_TO_2 = {
+_ROW_1_TO_2: Row = {
     "test_to_train": None,
     "optimistic": False,
     "protocol_text": "The dataset's own splits, or ten stratified ones. The epoch and any tuned settings are chosen "

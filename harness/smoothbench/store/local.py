@@ -38,6 +38,7 @@ class Local:
             address = workspace.database(DATABASE, self._connect_and_release)
             if (old_place := workspace.recorded_artifacts()) != self.artifacts:
                 self._follow_move(old_place)
+            self._query("CREATE INDEX IF NOT EXISTS smoothbench_tag_values ON tags (key, value)")  # Finds a fit.
             workspace.record_place()
         return address
 
@@ -103,6 +104,10 @@ class Local:
         except Exception as error:
             if not is_storage_fault(error):
                 raise
+            if "'active' state" in str(error):
+                raise RequestError(
+                    "An experiment or run was deleted meanwhile. Run the command again to carry on."
+                ) from error
             raise RequestError(
                 f"{self._path} cannot be opened or written: {root_cause(error)}. "
                 "What it holds is untouched. Once that is put right, the same command carries on."

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -20,17 +20,17 @@ from smoothbench.training.spec import Failure, FitResult, FitSpec
 from smoothbench.training.trainer import DivergedError, PrunedError, Trainer
 
 
-def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
+def fit(spec: FitSpec, fresh: Callable[[], Dataset]) -> FitResult:
     """The result of one fit. If the method diverges or raises, the result says so.
 
-    A plugin may edit the graph in place, so give each fit a private copy of the dataset.
+    Each call of `fresh` gives a private copy of the dataset, since a plugin may edit its graph in place.
     """
     result = FitResult()
     # Each split starts from other weights, so that one unlucky seed does not colour every fold.
     seed = int(digest(spec.seed, spec.split.train)[:8], 16)
     try:
         with isolated(seed, spec.device):
-            _fit(spec, dataset, seed, result)
+            _fit(spec, fresh, seed, result)
     except DivergedError as error:
         result.failure = Failure("diverged", str(error))
     except (Exception, SystemExit) as error:
@@ -40,7 +40,7 @@ def fit(spec: FitSpec, dataset: Dataset) -> FitResult:
     elif result.probes:
         # On a network of its own, so that probing cannot touch the fit. One that only its `fit` completes has none.
         with isolated(seed, spec.device), suppress(Exception):
-            found, _ = run_probes(trainer_for(spec, dataset, seed), dataset, spec.split, spec.probes)
+            found, _ = run_probes(trainer_for(spec, dataset := fresh(), seed), dataset, spec.split, spec.probes)
             result.untrained_probes = {series.probe.name: series.values for series in found if not series.error}
     return result
 
@@ -61,8 +61,8 @@ def training_view(dataset: Dataset, split: Split) -> Graph:
     return dataset.graph if dataset.task == "graph" else dataset.graph.replace(train_label=known_labels(dataset, split))
 
 
-def _fit(spec: FitSpec, dataset: Dataset, seed: int, result: FitResult) -> None:
-    started = time.perf_counter()
+def _fit(spec: FitSpec, fresh: Callable[[], Dataset], seed: int, result: FitResult) -> None:
+    dataset, started = fresh(), time.perf_counter()
     trainer = trainer_for(spec, dataset, seed)
     result.num_parameters = sum(weight.numel() for weight in trainer.network.parameters())
     try:

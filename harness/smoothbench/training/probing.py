@@ -79,6 +79,7 @@ class _Watcher:
     def __init__(self, found: list[Series], features: Features | None) -> None:
         self._found = found
         self._features = features
+        self._content = cache(lambda graph: graph.replace(features=graph.features).digest)  # As it is now, if edited.
         self._compares = any(series.probe.defines("compare") for series in found)
         self._keeps_all = any(series.probe.defines("forward") for series in found)
         self._previous: Tensor | None = None
@@ -99,7 +100,7 @@ class _Watcher:
 
         with _attempt(series):
             if is_features and not series.values:  # Often far wider than any layer, and the same in every fit.
-                return remembered(digest(NUMERICS_VERSION, series.version, series.graph.digest), measure)
+                return remembered(digest(NUMERICS_VERSION, series.version, self._content(series.graph)), measure)
             return measure()
         return []
 

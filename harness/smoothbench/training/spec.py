@@ -99,6 +99,9 @@ class FitResult:
     pruned: bool = False
     failure: Failure | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"failure": self.failure and vars(self.failure)}
+
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "FitResult":
         return replace(cls(**record), failure=record["failure"] and Failure(**record["failure"]))

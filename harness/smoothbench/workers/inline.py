@@ -1,7 +1,6 @@
 """Trains in this very process, where a debugger can stop."""
 
 import heapq
-from dataclasses import asdict
 from functools import cache
 from itertools import count
 from typing import Any
@@ -21,7 +20,7 @@ class Inline:
 
     def finished(self) -> tuple[str, Record]:
         *_, ticket, spec, dataset = heapq.heappop(self._queue)
-        return ticket, asdict(fit_here(spec, dataset))
+        return ticket, fit_here(spec, dataset).to_json()
 
     def close(self) -> None:
         self._queue.clear()
@@ -30,7 +29,7 @@ class Inline:
 def fit_here(spec: FitSpec, dataset: Dataset) -> FitResult:
     """As on a worker: on a copy of the data, and with one thread also in the BLAS of the compiled loops."""
     with _libraries().limit(limits=1, user_api="blas"):
-        return fit(spec, dataset.private_copy())
+        return fit(spec, dataset.private_copy)
 
 
 @cache

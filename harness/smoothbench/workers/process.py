@@ -15,7 +15,7 @@ from smoothbench.workers import Record, worker
 
 START_ATTEMPTS = 3
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")},
     # Otherwise glibc returns each freed activation to the system, and faults its pages in again next epoch.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -40,7 +40,10 @@ class Process:
         for _ in range(START_ATTEMPTS):
             self._log.write_text("")
             try:
-                return self._submit(worker.run, job, dataset, self._log, sys.path).result()
+                record = self._submit(worker.run, job, dataset, self._log, sys.path).result()
+                if record["failure"] and "CUDA error" in record["failure"]["message"]:
+                    self._discard()  # After one, every call to the device fails in that process.
+                return record
             except BrokenProcessPool as error:
                 self._discard()
                 log, exit_codes = self._log.read_text(encoding="utf-8", errors="replace"), str(error)
@@ -57,7 +60,7 @@ class Process:
             if self._stopped:
                 raise CancelledError
             self._executor = self._executor or ProcessPoolExecutor(
-                1, initializer=worker.start, initargs=(os.getpid(), self._folder), env=_ENVIRONMENT
+                1, initializer=worker.start, initargs=(os.getpid(), self._folder), env=ENVIRONMENT
             )
             return self._executor.submit(function, *arguments)
 

@@ -12,7 +12,8 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from smoothbench.workers import Record
@@ -72,12 +73,12 @@ def run(job: Job, dataset: Path, log: Path, search_path: Sequence[str]) -> Recor
             spec = pickle.loads(job.spec)
             _check_code(job)
             # Mapped copy-on-write: workers share its memory, and an edit in place does not reach the next fit.
-            loaded = torch.load(dataset, mmap=True, weights_only=False)
+            fresh = partial(torch.load, dataset, mmap=True, weights_only=False)
             if job.timeout:  # It fires from a thread of C, also while compiled code holds the interpreter.
                 faulthandler.dump_traceback_later(job.timeout, file=file, exit=True)
-            return asdict(fit(spec, loaded))
+            return fit(spec, fresh).to_json()
         except Exception as error:
-            return asdict(FitResult(failure=Failure.raised(error)))
+            return FitResult(failure=Failure.raised(error)).to_json()
         finally:
             faulthandler.cancel_dump_traceback_later()
             faulthandler.disable()

@@ -28,7 +28,7 @@ dialects = st.fixed_dictionaries(
         "separator": st.sampled_from(",;\t"),
         "mark": st.sampled_from(".,"),
         "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-        "newline": st.sampled_from(["\n", "\r\n", "\n\n", "\r\n \r\n"]),
+        "newline": st.sampled_from(["\n", "\r\n", "\n\n", "\r\n\r\n"]),
         "bom": st.sampled_from(["", "\ufeff"]),
         "title": st.sampled_from([[], [["My graph"]], [["Exported", "2024-01-31"], []]]),
         "case": st.sampled_from([str.lower, str.upper, str.title]),
@@ -148,7 +148,7 @@ def test_the_notes_say_what_may_be_a_mistake(tmp_path):
         "Read as a class: the label '-1'. For no label, leave the cell empty.",
         "No label in row 8 of nodes.csv.",
         "A label but no split, so neither trained on nor scored, in row 7 of nodes.csv.",
-        "The feature y equals the label, and gives it away.",
+        "The feature y matches the label one to one, and gives it away.",
         "Not read: column weights of edges.csv.",
     ]
     assert dataset.place(1) == f"the node in {tmp_path / 'nodes.csv'}, row 5"
@@ -186,7 +186,7 @@ MANY_NODES = "id,x,label\n" + "".join(f"{node},1,{node % 2}\n" for node in range
     ("files", "cause"),
     [
         ({"edges": "Title\n\nsource,target\n\na,b\n,\nb,z\n"}, "edges.csv, row 7: target 'z' is not in nodes.csv"),
-        ({"edges": MANY_EDGES + "a,b,c,d\n"}, "edges.csv, row 5004: there are more cells"),
+        ({"edges": MANY_EDGES + "a,b,c,d\n"}, "edges.csv .* Line: 5004 .* Columns: 2 Found: 3"),
         ({"edges": MANY_EDGES + "a\n"}, "edges.csv, row 5004: there are fewer cells"),
         ({"edges": "a,b\nb,c\n"}, "edges.csv, row 1: the header has no column source, only 'a', 'b'"),
         ({"edges": "a,c\n" + EDGES}, "edges.csv, row 1: .* above the header"),
@@ -203,11 +203,13 @@ MANY_NODES = "id,x,label\n" + "".join(f"{node},1,{node % 2}\n" for node in range
             for text in ("NaN", "-inf", "1e39", "1_0", "#N/A", "1.2.3")
         ),
         ({"nodes": NODES + "d,dog,0,5\n"}, "nodes.csv, row 5: there are more cells"),
-        ({"nodes": NODES + 'd,"dog,1\ne,cat,2\n'}, "nodes.csv, row 5: a quotation mark"),
-        ({"nodes": MANY_NODES + 'a,1,"0\nb,1,1\nc,1,0\n'}, "nodes.csv, row 5002: a quotation mark"),
+        ({"nodes": NODES + 'd,"dog,1\ne,cat,2\n'}, "nodes.csv, row 1: .* an unclosed quotation mark"),
+        ({"nodes": MANY_NODES + 'a,1,"0\nb,1,1\nc,1,0\n'}, "nodes.csv, row 5003: a quotation mark .* the row above"),
         ({"nodes": NODES.replace("cat", "café").encode("cp1252")}, "nodes.csv is not UTF-8"),
         ({"nodes": NODES.replace(",x", ",LABEL")}, "the column label twice"),
         ({"nodes": NODES.replace(",x", ",label_2")}, "label_2 would be a feature"),
+        ({"nodes": NODES.replace(",x", ",train_mask")}, "train_mask would be a feature"),
+        ({"nodes": "id,label:u,label:v\na,1,0\nb,0,1\nc,0,0\n"}, "one-hot code"),
         ({"nodes": NODES.replace(",x", ",label:x")}, "both label and label:NAME"),
         ({"nodes": "id,label:u,label:v\na,0,2\n"}, "row 2: label:v is '2', but must be 0, 1 or empty"),
         ({"nodes": "id,label\n" + "".join(f"{n},{n}.5\n" for n in range(30))}, "regression"),
@@ -226,6 +228,31 @@ MANY_NODES = "id,x,label\n" + "".join(f"{node},1,{node % 2}\n" for node in range
 def test_a_fault_is_refused_with_file_row_and_cause(tmp_path, files, cause):
     with pytest.raises(ValueError, match=cause):
         read(tmp_path, **files)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "id;label;mass, kg\na;cat;0,5\nb;dog;2\nc;cat;3\n",
+        "Study;ID;2024-17\nid;label;x\na;cat;0,5\nb;dog;2\nc;cat;3\n",
+        "id,label,x\n \na,cat\t,0.5\n\t\nb,dog,2\n,,\nc,cat,3\n",
+        "id,label,x,,\na,cat,0.5,,\nb,dog,2,,\nc,cat,3,,\n",
+    ],
+)
+def test_awkward_titles_headers_and_blanks_change_nothing(tmp_path, nodes):
+    assert read(tmp_path, nodes=nodes).digest == read(tmp_path).digest
+
+
+@pytest.mark.parametrize(
+    ("nodes", "note"),
+    [
+        ("id,label,class_id,x\na,cat,7,1\nb,dog,3,1\nc,cat,7,2\n", "The feature class_id matches"),
+        ("id,label:u,label:v,w\na,1,1,5\nb,0,1,6\nc,1,,5\n", "The feature w matches"),
+        ("id\tlabel\tx\na\t0\t1.200\nb\t1\t950\nc\t0\t3\n", "not as thousands: numbers such as 1.200 in column x"),
+    ],
+)
+def test_a_likely_mistake_is_noted(tmp_path, nodes, note):
+    assert any(note in line for line in read(tmp_path, nodes=nodes).notes)
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from torch_geometric.datasets import TUDataset
 import smoothbench as sb
 from smoothbench.experiment.datasets import load_dataset
 from smoothbench.registry import Registry
+from smoothbench_datasets.text_tables import read_reals
 from smoothbench_datasets.tu import read_tu
 from support import graph_lists, pack
 
@@ -77,7 +78,6 @@ def test_tu_files_read_the_same_however_they_were_saved(tmp_path, graphs, newlin
         ({"A": [(1, 2), "", ("#VALUE!", 4), (3, 4)]}, "X_A.txt, row 3: expected 2 numbers, not '#VALUE!, 4'"),
         ({"A": [(1, 2), "", (1.5, 2)]}, "X_A.txt, row 3: expected whole numbers"),
         ({"node_attributes": [1, 2, "nan", 4]}, "X_node_attributes.txt, row 3: a number is not finite"),
-        ({"node_attributes": ["0,5;1,5"] * 4}, "X_node_attributes.txt, row 1: expected"),
         ({"graph_labels": [1, 0.25]}, "X_graph_labels.txt, row 2: .* regression"),
         ({"A": []}, "X_A.txt is empty"),
         ({"graph_indicator": [1, 2, 1, 2]}, "row 3: .* in order"),
@@ -144,3 +144,11 @@ def test_a_regression_folder_is_refused(tmp_path):
     write_tu(tmp_path, {"A": [(1, 2)], "graph_indicator": [1, 1], "graph_attributes": [0.5]})
     with pytest.raises(sb.RequestError, match="regression set"):
         load(tmp_path)
+
+
+def test_decimal_commas_are_read_beside_semicolons_and_refused_where_ambiguous(tmp_path):
+    (file := tmp_path / "X_node_attributes.txt").write_text("0,5;-0,75\n1;2,25\n")
+    assert read_reals(file).tolist() == [[0.5, -0.75], [1, 2.25]]
+    file.write_text("0,5\n-0,75\n")
+    with pytest.raises(ValueError, match="may have decimal commas"):
+        read_reals(file)
