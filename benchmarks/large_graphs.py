@@ -1,6 +1,6 @@
 """Train and evaluate on generated graphs of the sizes of Pokec and ogbn-proteins, and of a tenth of those.
 
-python benchmarks/large_graphs.py [--epochs 2] [--data DIR]
+python benchmarks/large_graphs.py [--epochs 1] [--data DIR]
 
 Each line is one whole `smoothbench run` with one worker, generating the graph and the default probes included. Growth
 is the time over that at a tenth of the size. With --data, `gin+sde` with 3 hops also trains on the largest
@@ -71,7 +71,7 @@ def run(*arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--like", default=",".join(SIZES))
     parser.add_argument("--methods", default="gcn,ewgnn")
     parser.add_argument("--data", type=Path)
@@ -80,6 +80,7 @@ def main():
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for like in filter(None, args.like.split(",")):
         for method in args.methods.split(","):
+            run("sized[share=0.02]", method, f"--plugin={__file__}", "--set=epochs=1", "--set=parts=2")  # Compiles.
             tenth = None
             for share in (0.1, 1):
                 done, row = run(

@@ -5,7 +5,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+def test_the_wheel_runs_the_demos_suite_and_its_report_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     (wheel,) = tmp_path.glob("*.whl")
@@ -16,7 +16,10 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         f"import sys; sys.path = [{str(site)!r}] + [p for p in sys.path if not p.endswith(('harness', 'plugins'))]\n"
         "from smoothbench.cli import main; main()"
     )
-    done = subprocess.run([sys.executable, "-c", script, "demo"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    commands = ["suite", "demo", "--set=epochs=1", "--jobs=0"], ["report"]
+    done, _ = (
+        subprocess.run([sys.executable, "-c", script, *words], cwd=tmp_path, capture_output=True, text=True, check=True)
+        for words in commands
+    )
     assert all(text in done.stdout for text in ("digits, standard", "ewgnn", "trials", "gin+sde"))
-    assert (tmp_path / "smoothbench-results/mlflow.db").is_file()
+    assert "gin+sde" in (tmp_path / "report.html").read_text("utf-8")

@@ -20,6 +20,8 @@ ENVIRONMENT = {
     # Otherwise glibc returns each freed activation to the system, and faults its pages in again next epoch.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    # Huge pages: on a large graph, faulting and looking up small ones takes a quarter of the time.
+    "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
     # Otherwise loky takes a deep model's activations for a leak, and restarts the worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
