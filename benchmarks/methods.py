@@ -32,7 +32,7 @@ from smoothbench.registry import Registry
 
 DATASETS = "CiteSeer,Tolokers,Actor,MUTAG,NCI1,DD,REDDIT-BINARY"
 GRAPHS = 200
-SECONDS = 0.6
+SECONDS = 0.3
 
 
 def sampled(dataset):
@@ -81,9 +81,10 @@ def our_epoch(method, trainer):
     backbone = trainer.network.backbone
     if method == "lp":
         return trainer.validate
+    optimizer = backbone.optimizer(trainer.network.parameter_groups(trainer.settings))
+    backbone.optimizer = lambda groups: optimizer  # One for all turns, as in a fit.
     if method != "dgi":
         return partial(trainer.train, epochs=1)
-    optimizer = backbone.optimizer(trainer.network.parameter_groups(trainer.settings))
 
     def pretrain():
         optimizer.zero_grad()

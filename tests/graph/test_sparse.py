@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from torch_geometric.utils import softmax
 
 import smoothbench as sb
-from support import assert_same_function
+from smoothbench.model import Context
+from support import assert_same_function, graph_lists, pack
 
 
 @st.composite
@@ -75,3 +76,13 @@ def test_the_softmax_of_each_row_equals_pygs(full):
     matrix = sb.SparseMatrix.from_dense(full)
     scores = torch.randn(len(matrix.values), 3).mul(50).requires_grad_()
     assert_same_function(matrix.softmax_rows(scores), softmax(scores, matrix.rows, num_nodes=len(full)), [scores])
+
+
+@given(graph_lists(), st.integers(1, 3), st.sampled_from([1, 8, 40]))
+def test_all_heads_propagate_as_each_would_alone(graphs, heads, width):
+    graph = pack(graphs)
+    edges = graph.adjacency
+    weights = torch.randn(len(edges.columns), heads).double().requires_grad_()
+    h = torch.randn(graph.num_nodes, heads, width).double().requires_grad_()
+    expected = torch.zeros_like(h).index_add(0, edges.rows, weights.unsqueeze(2) * h[edges.columns])
+    assert_same_function(Context(graph).propagate_heads(edges, weights, h), expected, [weights, h], 1e-9)

@@ -18,6 +18,8 @@ from smoothbench.graph.runs import attend_within, sum_runs
 from smoothbench.graph.sparse import Features, SparseMatrix, dense
 
 Recipe = Callable[["Graph"], SparseMatrix]
+DENSE_BATCH_WIDTH = 48
+"""Up to this width, cutting a mini-batch of sparse features costs more than their sparsity saves."""
 
 
 class Graph:
@@ -100,7 +102,7 @@ class Graph:
             yield self._on_nodes(nodes, adjacency, self.sizes.new_tensor([len(nodes)]))
 
     def _on_nodes(self, nodes: Tensor, adjacency: SparseMatrix | None, sizes: Tensor) -> "Graph":
-        x = self.features
+        x = self.x if self.features.shape[1] <= DENSE_BATCH_WIDTH else self.features
         features = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
         node_data = {name: rows.index_select(0, nodes) for name, rows in self.node_data.items()}
         return Graph(adjacency, features, sizes, node_data)

@@ -28,8 +28,8 @@ class Linear(nn.Module):
         if self.bias is not None and not glorot:
             nn.init.uniform_(self.bias, -bound, bound)
 
-    def forward(self, h: Features) -> Tensor:
-        return affine(h, self.weight, self.bias)
+    def forward(self, h: Features, relu: bool = False) -> Tensor:
+        return affine(h, self.weight, self.bias, relu)
 
 
 def affine(h: Features, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from smoothbench.graph import kernels
+from smoothbench.graph.heads import MAX_LANES, RowSoftmax
+from smoothbench.graph.kernels import is_compiled_for
 from smoothbench.graph.pattern import Pattern, offsets
 
 
@@ -128,6 +130,8 @@ class SparseMatrix:
 
     def softmax_rows(self, scores: Tensor) -> Tensor:
         """The softmax of each column of `scores` (entries × heads) over the entries of each row."""
+        if is_compiled_for(scores) and scores.shape[:-1] == self.columns.shape and 0 < scores.shape[1] <= MAX_LANES:
+            return RowSoftmax.apply(scores.contiguous(), self.pattern)
         highest = torch.segment_reduce(scores.detach(), "max", offsets=self.indptr, unsafe=True)
         weights = (scores - highest.index_select(0, self.rows)).exp()
         return weights / self.at_rows(self.sum_rows(weights))

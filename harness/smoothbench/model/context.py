@@ -4,9 +4,12 @@ import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import torch
 from torch import Tensor
 
 from smoothbench.graph import Features, Graph, Linear, SparseMatrix, dense
+from smoothbench.graph.heads import MAX_LANES, HeadProduct
+from smoothbench.graph.kernels import is_compiled_for
 from smoothbench.graph.linear import affine, finish
 from smoothbench.model.exhibits import Exhibit
 
@@ -95,6 +98,20 @@ class Context:
         if self._messengers:
             return matrix.sum_rows(self.treat(matrix, matrix.at_columns(h)))
         return self._reweighed(matrix) @ h
+
+    def propagate_heads(self, matrix: SparseMatrix, weights: Tensor, h: Tensor) -> Tensor:
+        """`propagate` for each head of `h` (nodes × heads × width), with its column of `weights` as the values."""
+        fits = weights.shape == (len(matrix.columns), h.shape[1]) and len(h) == matrix.shape[1]
+        if (
+            fits
+            and not self.treats_messages
+            and h.shape[1] > 1
+            and 0 < h.shape[2] <= MAX_LANES
+            and is_compiled_for(weights, h)
+        ):
+            return HeadProduct.apply(weights.contiguous(), h.contiguous(), matrix.pattern)
+        pairs = zip(weights.T.contiguous(), h.unbind(1), strict=True)
+        return torch.stack([self.propagate(matrix.with_values(values), rows) for values, rows in pairs], 1)
 
     def convolve(
         self, matrix: SparseMatrix, h: Features, linear: Linear, bias: Tensor | None = None, relu: bool = False

@@ -47,16 +47,16 @@ class GATLayer(nn.Module):
         width = slot.outputs if self.average else slot.outputs // heads
         self.linear = sb.Linear(slot.inputs, heads * width, bias=False, glorot=True)
         self.target, self.source = (nn.Parameter(nn.init.xavier_uniform_(torch.empty(heads, width))) for _ in range(2))
+        self.own_head = nn.Buffer(torch.eye(heads).view(heads, 1, 1, heads), persistent=False)
         self.bias = nn.Parameter(torch.zeros(slot.outputs))
         self.dropout = sb.Dropout(dropout)
 
     def forward(self, h: sb.Features, ctx: sb.Context) -> Tensor:
         edges = ctx.graph.looped
-        z = self.linear(h).unflatten(1, self.source.shape)  # nodes × heads × width
-        scores = edges.at_rows((z * self.target).sum(2)) + edges.at_columns((z * self.source).sum(2))
-        attention = self.dropout(edges.softmax_rows(F.leaky_relu(scores, 0.2)))
-        heads = [
-            ctx.propagate(edges.with_values(weights), rows)
-            for weights, rows in zip(attention.T.contiguous(), z.unbind(1), strict=True)
-        ]
-        return (torch.stack(heads).mean(0) if self.average else torch.cat(heads, 1)) + self.bias
+        z, heads = self.linear(h), len(self.source)
+        # Both halves of every head's score in one product, by a block-diagonal matrix: nodes × (2 heads).
+        blocks = torch.stack([self.target, self.source], 2).unsqueeze(3) * self.own_head
+        as_target, as_source = (z @ blocks.view(z.shape[1], -1)).split(heads, 1)
+        scores = F.leaky_relu(edges.at_rows(as_target) + edges.at_columns(as_source), 0.2)
+        out = ctx.propagate_heads(edges, self.dropout(edges.softmax_rows(scores)), z.unflatten(1, self.source.shape))
+        return (out.mean(1) if self.average else out.flatten(1)) + self.bias

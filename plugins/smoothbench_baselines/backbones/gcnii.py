@@ -32,15 +32,12 @@ class GCNII(sb.LayeredBackbone):
         self.alpha = alpha
         self.theta = theta
         self.layer_decay = layer_decay
-        self._weights: list[nn.Parameter] = []
 
     def make_layer(self, slot: sb.Slot) -> nn.Module:
-        layer = GCNIILayer(slot.outputs, self.alpha, beta=math.log(1 + self.theta / (slot.index + 1)))
-        self._weights += layer.parameters()
-        return layer
+        return GCNIILayer(slot.outputs, self.alpha, beta=math.log(1 + self.theta / (slot.index + 1)))
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        return [{"params": self._weights, "weight_decay": self.layer_decay}]
+        return [{"params": [layer.weight for layer in self.stacked], "weight_decay": self.layer_decay}]
 
 
 class GCNIILayer(nn.Module):

@@ -16,15 +16,17 @@ class MLP(FirstLayerDecay):
     name = "mlp"
     paper = "A customary baseline, as in Veličković et al., Graph Attention Networks, ICLR 2018"
     provides: ClassVar[Collection[str]] = ()
+    fuses_relu = True
 
     def make_layer(self, slot: sb.Slot) -> nn.Module:
-        return _Layer(slot.inputs, slot.outputs)
+        return _Layer(slot)
 
 
 class _Layer(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, slot: sb.Slot) -> None:
         super().__init__()
-        self.linear = sb.Linear(inputs, outputs, glorot=True)
+        self.relu = slot.relu
+        self.linear = sb.Linear(slot.inputs, slot.outputs, glorot=True)
 
     def forward(self, h: sb.Features, ctx: sb.Context) -> Tensor:
-        return self.linear(h)
+        return self.linear(h, self.relu)

@@ -1,6 +1,9 @@
+import torch
 from torch import Tensor, nn
 
 import smoothbench as sb
+
+EPSILON = 1e-5
 
 
 class GroupNorm(sb.Mitigation):
@@ -30,5 +33,15 @@ class GroupNorm(sb.Mitigation):
         self.norms = nn.ModuleList(sb.Standardize(self.groups * width, momentum=0.3) for _ in layers)
 
     def before_activation(self, h: Tensor, ctx: sb.Context) -> Tensor:
-        groups = self.assign[ctx.layer](h).softmax(1).unsqueeze(2) * h.unsqueeze(1)  # nodes × groups × width
-        return h.add(self.norms[ctx.layer](groups.flatten(1)).view_as(groups).sum(1), alpha=self.weight)
+        shares, norm = self.assign[ctx.layer](h).softmax(1), self.norms[ctx.layer]
+        # The moments of every S[:, g] ⊙ H are two matrix products, so no tensor of nodes × groups × width is formed.
+        if self.training and (n := len(h)) > 1:
+            s, x = shares.double(), h.double()
+            mean = s.T @ x / n
+            mean, variance = mean.to(h.dtype), ((s * s).T @ (x * x) / n - mean * mean).clamp(min=0).to(h.dtype)
+            norm.running.lerp_(torch.stack([mean, variance * n / (n - 1)]).detach().flatten(1), norm.momentum)
+        else:
+            mean, variance = norm.running.view(2, self.groups, -1)
+        gain = self.weight * norm.weight.view_as(mean) * (variance + EPSILON).rsqrt()
+        shift = (self.weight * norm.bias.view_as(mean) - mean * gain).sum(0)
+        return torch.addcmul(h + shift, h, shares @ gain)
