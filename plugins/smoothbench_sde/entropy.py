@@ -10,6 +10,19 @@ from torch import Tensor
 import smoothbench as sb
 
 
+def most_steps(graph: sb.Graph, hops: int, enough: float) -> float:
+    """A bound on the entries that the searches read, tightened only if the plainest one is over `enough`."""
+    degree = graph.degree.float().unsqueeze(1)
+    whole = graph.sum(degree)  # A search reads no more than its own graph, and no more than its walks reach.
+    if (plainest := float(whole.double().sum())) <= enough:
+        return plainest
+    reached = degree
+    for _ in range(hops):
+        if (steps := float((reached := (graph.adjacency @ reached + reached).minimum(whole)).double().sum())) > enough:
+            break
+    return steps
+
+
 def subgraph_entropy(graph: sb.Graph, hops: int) -> Tensor:
     """H_u = ln D - Σ_v d_v ln d_v / D, over the subgraph induced by the nodes within `hops` of u.
 

@@ -5,9 +5,11 @@ from annotated_types import Le
 from torch import Tensor
 
 import smoothbench as sb
+from smoothbench_sde.entropy import most_steps
 from smoothbench_sde.gumbel import gumbel_noise, softmax_at
 from smoothbench_sde.selection import select_nodes
 
+MAX_STEPS = 1e12
 COMPARED_NODES = 256
 
 
@@ -50,6 +52,10 @@ class SDE(sb.Mitigation):
         self.tau = tau
         self.select = select
         self.logits = logits
+
+    def build(self, layout: sb.Layout) -> None:
+        if self.select in ("high", "low") and most_steps(layout.graph, self.hops, MAX_STEPS) > MAX_STEPS:
+            raise ValueError(f"the entropy at {self.hops} hops could take over 10^12 steps here; lower sde.hops")
 
     def prepare(self, graph: sb.Graph) -> sb.Graph:
         nodes = sb.cached(select_nodes, graph, k=self.k, hops=self.hops, select=self.select)

@@ -10,9 +10,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
 import pytest
+from torch_geometric.utils import homophily
 
 import smoothbench as sb
 from smoothbench.cli import main
+from smoothbench.experiment.datasets import load_dataset
+from smoothbench.registry import Registry
 from support import CENTER, install_plugin, node_dataset
 
 QUICK = ["--set", "epochs=3", "--set", "hidden=8", "--seeds", "1"]
@@ -119,6 +122,28 @@ def test_list_and_describe_read_the_components(call):
     text = call("describe", "SDE")[1]
     assert all(part in text for part in ("softmax(", "IJCAI 2025", "k=0.1, hops=2, tau=0.6", "hops in {1, 2, 3}"))
     assert "depth=8" in call("describe", "ewgnn")[1]
+
+
+def test_describe_reads_a_datasets_facts_from_its_data(call, real_data):
+    (facts,) = json.loads(call("describe", "cora", "--json", "--data", real_data)[1])
+    data = load_dataset("Cora", Registry(), sb.DataFiles(real_data)).dataset
+    assert [facts[key] for key in ("nodes", "edges", "features", "classes")] == [2708, 5278, 1433, 7]
+    assert facts["homophily"] == pytest.approx(homophily(data.graph.edge_index, data.labels))
+    text = call("describe", "Cora", "--data", real_data)[1]
+    assert all(part in text for part in ("train 140, val 500, test 1,000", "github.com", "McCallum", "0.771 adjusted"))
+
+
+def test_describe_says_what_it_knows_of_a_dataset_that_is_missing(call, tmp_path):
+    status, text, _ = call("describe", "Pokec", "--data", tmp_path)
+    assert (status, "Takac" in text, "Put pokec.mat in" in text) == (0, True, True)
+    assert "Did you mean 'gcn'" in call("describe", "gnc")[2]
+
+
+def test_a_suite_is_listed_and_its_dry_run_is_printed(call, workspace, tmp_path):
+    assert "demo" in [entry["name"] for entry in json.loads(call("list", "suites", "--json")[1])]
+    (file := tmp_path / "one.toml").write_text('datasets = ["digits"]\nmethods = ["mlp"]')
+    status, text, _ = call("suite", file, "--dry-run", "--add", "gcn", "--set", "epochs=2")
+    assert (status, text.startswith("digits: 2 rows, 10 fits, 0 stored; about 0:00:")) == (0, True)
 
 
 def test_help_loads_no_heavy_library():

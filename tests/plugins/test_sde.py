@@ -1,6 +1,7 @@
 import math
 
 import networkx as nx
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -136,3 +137,15 @@ def test_the_exhibits_show_the_selection_and_the_closest_two_rows_of_one_graph()
 def test_a_fit_keeps_the_exhibits_and_one_selected_node_gives_no_plot():
     kinds = [[shown["kind"] for shown in fitted(node_dataset(), f"gcn+sde[k={k}]").exhibits] for k in (0.1, 0.01)]
     assert kinds == [["graph", "lines"], ["graph"]]
+
+
+def test_an_entropy_that_would_take_hours_is_refused_but_not_for_size_alone():
+    n = 1_000_000  # Two hops from any leaf of a star reach all of it.
+    star = sb.Graph.from_edges([np.zeros(n - 1), np.arange(1, n)], np.ones((n, 1)))
+    ring = sb.Graph.from_edges([np.arange(n), (np.arange(n) + 1) % n], np.ones((n, 1)))
+    datasets = [
+        sb.Dataset("x", "node", graph, np.arange(n) % 2, [sb.Split.of([0], [1], [2])]) for graph in (star, ring)
+    ]
+    with pytest.raises(sb.RequestError, match=r"lower sde\.hops"):
+        planned(datasets[0], "gcn+sde")
+    assert planned(datasets[1], "gcn+sde[hops=3]")

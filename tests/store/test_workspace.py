@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import optuna
@@ -7,7 +9,10 @@ import pytest
 from mlflow import MlflowClient
 
 import smoothbench as sb
-from smoothbench.store.workspace import FORMAT
+from smoothbench.store.remote import Remote
+from smoothbench.store.runs import ENDED
+from smoothbench.store.tracking import Tracking
+from smoothbench.store.workspace import FORMAT, Workspace
 from support import node_dataset
 
 
@@ -103,3 +108,24 @@ def test_a_workspace_of_format_1_opens_whole(tmp_path):
     assert sorted(client.list_artifacts(run.info.run_id)[0].path for run in runs) == ["fit.json"] * 4 + ["fits.csv"]
     studies = optuna.get_all_study_summaries(f"sqlite:///{tmp_path}/format-1/optuna.db")
     assert [study.n_trials for study in studies] == [2, 1]
+
+
+def test_a_workspace_of_format_2_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-2.tar.xz"), tmp_path, filter="data")
+    (row,) = sb.leaderboard(workspace=tmp_path / "format-2").to_dict("records")
+    assert (row["method"], row["n"], len(row["study"]["history"]), len(row["exhibits"])) == ("gcn+sde", 2, 2, 2)
+    assert row["test_interval"][0] < row["test_mean"] < row["test_interval"][1]
+    assert [len(fit["untrained_probes"]["norm"]) for fit in row["fits"]] == [3, 3]
+
+
+def test_more_runs_than_one_of_mlflows_pages_are_all_read(workspace):
+    tracking = Tracking(Workspace())
+    experiment = tracking.experiment("many", "fits")
+    with closing(sqlite3.connect(workspace / "mlflow.db")) as database, database:
+        ids = [(f"{number:032x}",) for number in range(1001)]
+        columns = "run_uuid, experiment_id, status, start_time, lifecycle_stage, user_id"
+        database.executemany(f"INSERT INTO runs ({columns}) VALUES (?, {experiment}, 'FINISHED', 1, 'active', '')", ids)
+        database.executemany("INSERT INTO tags VALUES ('family', 'f', ?)", ids)
+    remote = Remote("http://127.0.0.1")
+    remote.client = MlflowClient(tracking.address)  # It pages as a server's client does.
+    assert len(tracking.runs(experiment, family="f")) == len(remote.runs(experiment, ENDED, {"family": "f"})) == 1001

@@ -35,15 +35,14 @@ class StudyStorage:
             self._storage = optuna.storages.RDBStorage(url, engine_kwargs={"pool_pre_ping": bool(given), **options})
 
     def trials(self, name: str) -> list[FrozenTrial]:
-        """The study's trials, in order. Two machines that ran it at once may each have added one."""
         with self._guarded():
-            found = {trial.user_attrs["number"]: trial for trial in self._study(name).get_trials(deepcopy=False)}
-        return [found[number] for number in takewhile(found.__contains__, count())]
+            return _in_order(self._study(name))
 
     def extend(self, name: str, history: Sequence[FrozenTrial]) -> None:
         """Add those of these trials that the study lacks."""
         with self._guarded():
-            self._study(name).add_trials(history[len(self.trials(name)) :])
+            study = self._study(name)
+            study.add_trials(history[len(_in_order(study)) :])
 
     def delete(self, name: str) -> None:
         with self._guarded(), suppress(KeyError):
@@ -77,3 +76,9 @@ class StudyStorage:
                 f"The Optuna storage {self._name} cannot be used: {cause}.{hint} "
                 "Stored fits are kept, and the same command carries on from them."
             ) from None
+
+
+def _in_order(study: optuna.Study) -> list[FrozenTrial]:
+    """Each trial once. Two machines that ran the study at the same time may both have added it."""
+    found = {trial.user_attrs["number"]: trial for trial in study.get_trials(deepcopy=False)}
+    return [found[number] for number in takewhile(found.__contains__, count())]

@@ -14,7 +14,7 @@ from smoothbench.training import FitResult
 FILE = "fit.json"
 _PROBE_FIELDS = ("probes", "untrained_probes", "probe_versions")
 CURVE_POINTS = 10
-"""A curve is thinned to this many metric points, since all would cost more than a small fit. FILE has all."""
+"""A final fit logs this many points of a curve as metrics, since all would cost more than a small fit."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class FitStore:
                 tags={"family": address.family, "key": address.key}
                 | ({"error": result.problem} if result.problem else {}),
                 params=params,
-                metrics=_metrics(result),
+                metrics=_metrics(result, with_curves=not address.is_trial),
                 files={FILE: json.dumps(record).encode()},
                 failed=result.failure is not None,
             )
@@ -93,11 +93,11 @@ class FitStore:
                 tracking.delete(run)
 
 
-def _metrics(result: FitResult) -> Iterator[Point]:
+def _metrics(result: FitResult, with_curves: bool) -> Iterator[Point]:
     for name in ("val", "val_loss", "test", "best_epoch", "epochs", "seconds"):
         yield name, getattr(result, name), 0
     stride = max(1, result.epochs // CURVE_POINTS)
-    for name, curve in result.curves.items():
+    for name, curve in result.curves.items() if with_curves else ():
         yield from ((f"curve/{name}", curve[epoch - 1], epoch) for epoch in range(len(curve), 0, -stride))
 
 
