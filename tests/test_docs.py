@@ -72,7 +72,8 @@ def test_every_hook_and_check_is_documented():
 def test_the_core_names_no_method_and_no_dataset():
     registry = Registry()
     names = {component.name for kind in ("backbone", "mitigation", "dataset") for component in registry.all(kind)}
-    ordinary_words = {"dense", "digits", "tables", "wave"}  # As against sparse; of a name; of results; of trials.
+    # As against sparse; of a name; a keyword of NumPy's; of results; of trials.
+    ordinary_words = {"dense", "digits", "initial", "tables", "wave"}
     pattern = re.compile(rf"\b({'|'.join(names - ordinary_words)})\b", re.IGNORECASE)
     found = {
         (path.name, word) for path in ROOT.glob("harness/**/*.py") for word in pattern.findall(path.read_text("utf-8"))

@@ -157,6 +157,8 @@ class Sheet:
             self.query(sql, self._pattern)
         except (duckdb.InvalidInputException, duckdb.IOException) as error:
             cause = " ".join(str(error).partition("Possible")[0].split()[3:])[:300]
+            if "sniffing" in cause:
+                cause = "it has an unclosed quotation mark, or a mix of Windows and Unix line ends; save it again"
             raise ValueError(f"{self.path} cannot be read as a table: {cause}") from error
         if (count := self.query("SELECT count(*) FROM {table}").fetchall()[0][0]) != len(self._lines):
             sql = r"SELECT min(record) FROM {table} WHERE regexp_matches(array_to_string(cells, ''), '[\r\n]')"

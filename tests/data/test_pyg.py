@@ -71,7 +71,7 @@ def test_a_graph_labelled_minus_one_has_a_class():
         ([small(y=0, edge_index=torch.tensor([[12], [13]])), small(y=1)], "graph 0 has an edge to a node outside"),
         (small(y=torch.zeros(12)), "two classes"),
         (small(edge_weight=torch.tensor([-0.5])), "must be positive"),
-        ([small(y=0, edge_weight=torch.ones(1)), small(y=1)], "graph 1 has 0 edge weights for 1 edges"),
+        ([small(y=0, edge_weight=torch.tensor([2.0])), small(y=1)], "graph 1 has 0 edge weights for 1 edges"),
         (small(train_mask=torch.ones(12)), "val_mask is missing"),
         ([small(y=torch.tensor([0])), small(x=torch.ones(12, 2), y=torch.tensor([1]))], "same number of features"),
         (7, "Cannot use the int"),

@@ -1,5 +1,6 @@
 """Interruptions, and what they leave behind."""
 
+import os
 import runpy
 import signal
 import time
@@ -10,7 +11,7 @@ import pytest
 from mlflow import MlflowClient
 
 import smoothbench as sb
-from processes import finish, is_running, start, wait_for
+from processes import is_running, kill_tree, start, wait_for
 from smoothbench.store import Workspace
 from support import node_dataset
 
@@ -23,11 +24,16 @@ def test_nothing_is_lost_to_kills_at_random_moments(verb, tmp_path):
 
 
 def test_ctrl_c_stops_the_command_and_its_workers_and_says_how_to_continue(workspace):
-    command = start("run", "digits", "gcn[epochs=1000000]", "gcn[epochs=1]", "--seeds=1", "--jobs=2", process_group=0)
-    wait_for(lambda: len(sb.leaderboard()))
-    family, started = psutil.Process(command.pid).children(recursive=True), time.monotonic()
-    command.send_signal(signal.SIGINT)
-    status, _, errors = finish(command)
+    words = "run", "digits", "gcn[epochs=1000000]", "gcn[epochs=1]", "--seeds=1", "--jobs=2"
+    # A job in a shell's background inherits an ignored SIGINT.
+    command = start(*words, process_group=0, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    try:
+        wait_for(lambda: len(sb.leaderboard()))
+        family, started = psutil.Process(command.pid).children(recursive=True), time.monotonic()
+        os.killpg(command.pid, signal.SIGINT)  # As a terminal sends it.
+        status, (_, errors) = command.wait(30), command.communicate(timeout=30)
+    finally:
+        kill_tree(command)
     wait_for(lambda: not any(map(is_running, family)), seconds=5)
     assert time.monotonic() - started < 5
     assert (status, "run the same command to continue" in errors, "Traceback" in errors) == (130, True, False)

@@ -1,5 +1,6 @@
 """What the store needs to know of MLflow's experiments and runs, and where it reads that from."""
 
+import logging
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -75,6 +76,8 @@ def import_mlflow() -> ModuleType:
         os.environ.setdefault(f"MLFLOW_{name}", value)
     import mlflow
 
+    # It logs a traceback for each error that it also raises, and that we put into words.
+    logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
     return mlflow
 
 

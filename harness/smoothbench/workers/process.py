@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky.backend.context import LokyContext
 
 from smoothbench.workers import Record, worker
 
@@ -61,8 +62,13 @@ class Process:
         with self._lock:
             if self._stopped:
                 raise CancelledError
+            # The context is named, since joblib registers its own copy of loky as the default.
             self._executor = self._executor or ProcessPoolExecutor(
-                1, initializer=worker.start, initargs=(os.getpid(), self._folder), env=ENVIRONMENT
+                1,
+                context=LokyContext(),
+                initializer=worker.start,
+                initargs=(os.getpid(), self._folder),
+                env=ENVIRONMENT,
             )
             return self._executor.submit(function, *arguments)
 

@@ -192,6 +192,7 @@ MANY_NODES = "id,x,label\n" + "".join(f"{node},1,{node % 2}\n" for node in range
         ({"edges": "a,c\n" + EDGES}, "edges.csv, row 1: .* above the header"),
         ({"edges": "source,target,weight\na,b,0\n"}, "edges.csv, row 2: the weight is 0, but must be positive"),
         ({"edges": "source,target,weight\na,b,\n"}, "edges.csv, row 2: weight is missing"),
+        ({"edges": EDGES + "a,c\r\nc,a\n"}, "edges.csv cannot be read .* line ends"),
         ({"edges": ""}, "edges.csv is empty"),
         ({"edges": "source,target\n"}, "edges.csv has no rows below its header"),
         ({"nodes": NODES + "a,dog,1\n"}, "nodes.csv, row 5: id 'a' is already in row 2"),
