@@ -2,8 +2,8 @@
 
 python benchmarks/kills.py [--kills 100] [--seed 0]
 
-Each round starts from no workspace, so a kill can land while the stores are being created. It kills the coordinator
-or a worker up to four times, and then lets the same command finish.
+Each round starts from no workspace. Its first kill comes during start-up, while the stores are being created, and each
+later one soon after some more fits are stored. It hits the coordinator or a worker. Then the same command finishes.
 """
 
 import argparse
@@ -26,7 +26,7 @@ COMMANDS = {
     "run": "run digits gcn gcn+pairnorm --depth 2,4 --seeds 6 --set epochs=20 --set hidden=16 --probes norm",
     "tune": "tune digits gcn gcn+pairnorm --trials 10 --seeds 2 --set epochs=20 --set hidden=16 --probes norm",
 }
-KILLS_PER_ROUND = 4
+KILLS_PER_ROUND = 8
 ORPHAN_SECONDS = 15
 
 
@@ -76,7 +76,7 @@ class Command:
 def query(database, statement):
     if not database.exists():
         return []
-    with closing(sqlite3.connect(database)) as connection:
+    with closing(sqlite3.connect(database, timeout=60)) as connection:
         return connection.execute(statement).fetchall()
 
 
@@ -108,19 +108,30 @@ def finish(verb, folder):
     }
 
 
+def await_moment(command, place, stored, generator):
+    def until(condition):
+        while command.process.poll() is None and not condition():
+            time.sleep(0.02)
+
+    if stored is None:
+        until((place / "results").exists)
+        time.sleep(generator.uniform(0, 6))
+    else:
+        target = stored + generator.randint(1, 3)
+        until(lambda: len(finished_runs(place, "key")) >= target)
+        time.sleep(generator.uniform(0, 0.15))  # A few writes long, so that it lands anywhere in one.
+
+
 def survive(verb, kills, seed, folder):
     """Raise `AssertionError` if anything is lost. Otherwise count the kills, by victim and by what was stored."""
     generator, tally = random.Random(f"{verb} {seed}"), Counter()
-    started = time.monotonic()
     expected = finish(verb, folder / "unbroken")
-    seconds = time.monotonic() - started
     while (left := kills - tally.total()) > 0:
         place, kept = Path(tempfile.mkdtemp(dir=folder)), set()
-        for _ in range(min(left, KILLS_PER_ROUND)):
+        for attempt in range(min(left, KILLS_PER_ROUND)):
             command = Command(verb, place)
-            with suppress(subprocess.TimeoutExpired):
-                command.process.wait(generator.uniform(0.1, 0.9) * seconds)
-            victim = command.kill(generator.random() < 1 / 3, generator)
+            await_moment(command, place, len(kept) if attempt else None, generator)
+            victim = command.kill(generator.random() < 1 / 6, generator)
             command.wait()
             kept |= set(finished_runs(place, "key"))
             if victim:
