@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from smoothbench.api import check, leaderboard, run, suite, tune, write_report
+    from smoothbench.api import check, leaderboard, publish, run, suite, tune, write_report
     from smoothbench.data import DataFiles, Dataset, Split, cached, parsed
     from smoothbench.errors import RequestError
     from smoothbench.graph import (
@@ -52,7 +52,7 @@ __all__ = [
     "Features", "Float", "Graph", "Int", "LayeredBackbone", "Layout", "Linear", "Mitigation", "NonNegative",
     "Positive", "Probe", "PyGBackbone", "Rate", "RequestError", "Share", "Slot", "SparseMatrix", "Split",
     "Standardize", "Step", "Trainer", "cached", "check", "dense", "dropout", "graph_exhibit", "hookimpl", "kernel",
-    "leaderboard", "lines_exhibit", "one_hot", "parsed", "run", "suite", "tune", "write_report",
+    "leaderboard", "lines_exhibit", "one_hot", "parsed", "publish", "run", "suite", "tune", "write_report",
 ]  # fmt: skip
 
 # From the lightest to the heaviest: a name is taken from the first that has it.

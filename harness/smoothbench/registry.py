@@ -34,6 +34,7 @@ class Plugin:
     components: list[type[Component]] = field(default_factory=list)
     error: str | None = None
     file: str | None = None
+    built_in: bool = False
 
 
 class Registry:
@@ -47,7 +48,7 @@ class Registry:
         self.plugins: list[Plugin] = []
         self._tables: dict[str, dict[str, tuple[Any, Plugin]]] = {kind: {} for kind in KINDS}
         for entry in sorted(entry_points(group="smoothbench"), key=lambda entry: entry.name):
-            plugin = Plugin(entry.name, entry.value)
+            plugin = Plugin(entry.name, entry.value, built_in=bool(entry.dist and entry.dist.name == "smoothbench"))
             try:
                 plugin.components = _components(entry.load())
             except Exception as error:

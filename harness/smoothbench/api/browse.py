@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from smoothbench import report
 from smoothbench.api.arguments import Folder, frame, listed
+from smoothbench.errors import RequestError
 from smoothbench.report import Row, Selection
 from smoothbench.store import Workspace
 
@@ -24,6 +25,7 @@ def leaderboard(
     trials: Any = None,
     best_depth: bool = False,
     ranks: bool = False,
+    suite: str | Path | None = None,
     workspace: Folder = None,
     tracking_uri: str | None = None,
     old_versions: bool = False,
@@ -35,10 +37,11 @@ def leaderboard(
             They hide rows, and change no verdict: those are always from the whole leaderboard.
         best_depth: One row per method, at the depth that each split chose on its validation data.
         ranks: Mean ranks across the datasets, in place of the rows.
+        suite: Show this suite's published rows, in place of the workspace's.
         old_versions: Also the rows from before a plugin or a dataset was edited.
     """
     selection = make_selection(dataset, method, depth, protocol, trials)
-    return frame(stored_rows(selection, opened(workspace, tracking_uri), old_versions, best_depth, ranks))
+    return frame(shown_rows(stored_rows(suite, workspace, tracking_uri, old_versions), selection, best_depth, ranks))
 
 
 def write_report(
@@ -50,6 +53,7 @@ def write_report(
     depth: Any = None,
     protocol: Any = None,
     trials: Any = None,
+    suite: str | Path | None = None,
     workspace: Folder = None,
     tracking_uri: str | None = None,
 ) -> Path:
@@ -57,8 +61,8 @@ def write_report(
 
     With `figures`, every figure is also written to that folder as PDF and SVG. The filters are `leaderboard`'s.
     """
-    selection = make_selection(dataset, method, depth, protocol, trials)
-    rows, selection = _read(selection, opened(workspace, tracking_uri), old_versions=False)
+    rows = stored_rows(suite, workspace, tracking_uri)
+    selection = _cut(make_selection(dataset, method, depth, protocol, trials), rows)
     page = Path(out).expanduser()
     report.write_report(rows, page, Path(figures).expanduser() if figures else None, selection)
     return page
@@ -84,25 +88,31 @@ def opened(workspace: Folder, tracking_uri: str | None) -> "Tracking":
 
 
 def stored_rows(
-    selection: Selection,
-    tracking: "Tracking",
-    old_versions: bool = False,
-    best_depth: bool = False,
-    ranks: bool = False,
+    suite: str | Path | None, workspace: Folder, tracking_uri: str | None, old_versions: bool = False
 ) -> list[Row]:
-    rows, selection = _read(selection, tracking, old_versions)
+    """A suite's published rows, or else those of the record."""
+    from smoothbench.store.rows import RowStore
+
+    if suite is None:
+        return RowStore(opened(workspace, tracking_uri)).all(old_versions)
+    from smoothbench.experiment.suites import load_suite
+
+    if not (rows := (loaded := load_suite(suite)).published_rows()):
+        raise RequestError(f"The suite {loaded.name} has no published results.")
+    return rows
+
+
+def shown_rows(rows: list[Row], selection: Selection, best_depth: bool, ranks: bool) -> list[Row]:
+    selection = _cut(selection, rows)
     rows = selection.best_depths(rows) if best_depth else selection.rows(rows)
     return report.mean_ranks(rows) if ranks else rows
 
 
-def _read(selection: Selection, tracking: "Tracking", old_versions: bool) -> tuple[list[Row], Selection]:
-    """Every row, and the selection with its text cut at commas, unless that text is one stored name."""
-    from smoothbench.store.rows import RowStore
-
-    rows = RowStore(tracking).all(old_versions)
+def _cut(selection: Selection, rows: list[Row]) -> Selection:
+    """The selection with its text cut at commas, unless that text is one stored name."""
 
     def cut(field: str, texts: list[str]) -> list[str]:
         names = {str(row[field]).lower() for row in rows}
         return [piece for text in texts for piece in ([text] if text.lower() in names else listed(text))]
 
-    return rows, replace(selection, **{field: cut(field, texts) for field, texts in vars(selection).items()})
+    return replace(selection, **{field: cut(field, texts) for field, texts in vars(selection).items()})

@@ -92,24 +92,6 @@ def tune(
     return frame(results([replace(request, tuning=tuning)], Resources(**resources), dry_run))
 
 
-def suite(
-    name: str | Path, *, add: Any = (), params: Mapping[str, Any] | None = None, dry_run: bool = False, **resources: Any
-) -> "DataFrame":
-    """Run a shipped suite by name, or a TOML file. The other arguments are as for `run`.
-
-    Args:
-        add: More methods, which get the terms of each comparison.
-        params: Values that beat the suite's.
-    """
-    return frame(results(suite_requests(name, add, params), Resources(**resources), dry_run))
-
-
-def suite_requests(name: str | Path, add: Any = (), params: Mapping[str, Any] | None = None) -> list[Request]:
-    from smoothbench.experiment.suites import load_suite
-
-    return [replace(request, added=_methods(add), overrides=params or {}) for request in load_suite(name).requests]
-
-
 def make_request(
     dataset: Any, methods: Any, depth: Any, seeds: Any, params: Any, protocol: str, splits: Any, probes: Any
 ) -> Request:
@@ -120,7 +102,7 @@ def make_request(
         depth = list(depth)
     return Request(
         datasets=[dataset] if is_graph_list or is_one_path else listed(dataset),
-        methods=_methods(methods),
+        methods=listed_methods(methods),
         depths=None if depth is None else listed(depth),
         seeds=seeds,
         params=params or {},
@@ -130,12 +112,21 @@ def make_request(
     )
 
 
-def _methods(given: Any) -> list[Any]:
+def listed_methods(given: Any) -> list[Any]:
     is_one = isinstance(given, tuple) and any(hasattr(item, "between_layers") for item in given)
     return [given] if is_one else listed(given)
 
 
 def results(requests: Sequence[Request], resources: Resources, dry_run: bool = False) -> list[Row]:
+    """The rows with their statistics, or the forecast."""
+    rows = carry_out(requests, resources, dry_run)
+    return rows if dry_run else compared(rows)
+
+
+def carry_out(
+    requests: Sequence[Request], resources: Resources, dry_run: bool, offered: Sequence[Row] = ()
+) -> list[Row]:
+    """The rows as they are stored, or the forecast. Published rows that are `offered` stand in where they match."""
     from smoothbench.workers.pool import Pool
 
     with closing(Pool()) as pool:
@@ -145,9 +136,12 @@ def results(requests: Sequence[Request], resources: Resources, dry_run: bool = F
         from smoothbench.experiment.execute import execute
         from smoothbench.experiment.forecast import forecast
         from smoothbench.experiment.plan import plan
+        from smoothbench.experiment.published import Published
         from smoothbench.training.devices import checked_device
 
         trains_here = resources.scheduler is None or dry_run
         device = checked_device(resources.device, trains_here)
-        rows = plan(requests, load_plugins(resources.plugins), data_files(resources.data), device, trains_here)
-        return forecast(rows, resources) if dry_run else compared(execute(rows, resources, pool))
+        registry = load_plugins(resources.plugins)
+        rows = plan(requests, registry, data_files(resources.data), device, trains_here)
+        published = Published.among(rows, offered, registry, resources)
+        return forecast(rows, published, resources) if dry_run else execute(rows, published, resources, pool)

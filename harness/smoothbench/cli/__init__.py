@@ -16,7 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (train.demo, train.run, train.tune, train.suite, browse.leaderboard, browse.report, browse.ui):
+for command in (train.demo, train.run, train.tune, train.suite):
+    app.command()(command)
+for command in (browse.leaderboard, browse.report, browse.publish, browse.ui):
     app.command()(command)
 app.command("list")(catalogue.list_components)
 app.command()(catalogue.describe)

@@ -1,4 +1,4 @@
-"""The commands that show stored results: leaderboard, report and ui."""
+"""The commands that show stored results: leaderboard, report, publish and ui."""
 
 import signal
 from contextlib import suppress
@@ -18,6 +18,7 @@ Methods = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only the
 Depths = Annotated[list[str] | None, typer.Option(metavar="N,N", help="Only these depths.")]
 Protocols = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this protocol.")]
 Trials = Annotated[list[str] | None, typer.Option(metavar="N", help="Only this budget; 0 is no tuning.")]
+Suite = Annotated[str | None, typer.Option(metavar="NAME", help="A suite's published rows, in place of your own.")]
 
 
 def leaderboard(
@@ -34,6 +35,7 @@ def leaderboard(
     old_versions: Annotated[
         bool, typer.Option("--old-versions", help="Include rows from before a plugin or dataset was edited.")
     ] = False,
+    suite: Suite = None,
     workspace: WorkspaceFolder = None,
     tracking_uri: TrackingUri = None,
     as_json: AsJson = False,
@@ -45,7 +47,7 @@ def leaderboard(
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     selection = make_selection(dataset, method, depth, protocol, trials)
-    rows = api.stored_rows(selection, opened(workspace, tracking_uri), old_versions, best_depth, ranks)
+    rows = api.shown_rows(api.stored_rows(suite, workspace, tracking_uri, old_versions), selection, best_depth, ranks)
     print((render_ranks if ranks else render)(rows, "json" if as_json else format))
 
 
@@ -57,13 +59,26 @@ def report(
     depth: Depths = None,
     protocol: Protocols = None,
     trials: Trials = None,
+    suite: Suite = None,
     workspace: WorkspaceFolder = None,
     tracking_uri: TrackingUri = None,
 ) -> None:
     """Write leaderboards, figures and commands as one self-contained HTML page."""
-    filters: dict[str, Any] = {"method": method, "depth": depth, "protocol": protocol, "trials": trials}
+    filters: dict[str, Any] = {"method": method, "depth": depth, "protocol": protocol, "trials": trials, "suite": suite}
     page = api.write_report(out, dataset, figures=figures, workspace=workspace, tracking_uri=tracking_uri, **filters)
     print(f"Wrote {page}" + (f", and its figures in {figures}" if figures else ""))
+
+
+def publish(
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDERS...", help="Each holds a suite.toml.")],
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit with 1 if a README differs.")] = False,
+) -> None:
+    """Write a suite's README.md and figures from its results.csv."""
+    stale = [folder for folder in folders if api.publish(folder, check=check)]
+    for folder in stale:
+        print(f"{folder / 'README.md'} {'does not match its results.csv' if check else 'is updated'}.")
+    if check and stale:
+        raise typer.Exit(1)
 
 
 def ui(

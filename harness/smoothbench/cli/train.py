@@ -3,10 +3,11 @@
 import json
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -27,7 +28,7 @@ from smoothbench.cli.options import (
     with_manner,
 )
 from smoothbench.experiment.notation import parse_assignments
-from smoothbench.experiment.request import Request, Tuning
+from smoothbench.experiment.request import Tuning
 from smoothbench.experiment.resources import Resources
 from smoothbench.report import Row, ranked, render
 from smoothbench.store import Workspace
@@ -47,7 +48,8 @@ def run(
 ) -> None:
     """Train and score methods. Stored fits are reused."""
     params = parse_assignments(assignments or [])
-    _train([api.make_request(datasets, methods, depth or None, seeds, params, protocol, splits, probes)], manner)
+    request = api.make_request(datasets, methods, depth or None, seeds, params, protocol, splits, probes)
+    _train(partial(api.results, [request]), manner)
 
 
 @with_manner
@@ -76,7 +78,8 @@ def tune(
     """
     params = parse_assignments(assignments or [])
     request = api.make_request(datasets, methods, depth or None, seeds, params, protocol, splits, probes)
-    _train([replace(request, tuning=Tuning(trials, sampler, prune, parse_assignments(ranges or [])))], manner)
+    tuning = Tuning(trials, sampler, prune, parse_assignments(ranges or []))
+    _train(partial(api.results, [replace(request, tuning=tuning)]), manner)
 
 
 @with_manner
@@ -85,24 +88,30 @@ def suite(
     name: Annotated[str, typer.Argument(metavar="SUITE", help="A name from `list suites`, or a TOML file.")],
     add: Annotated[list[str] | None, typer.Option(metavar="METHOD", help="Run it too, under the same terms.")] = None,
     assignments: Assignments = None,
+    dataset: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these of its datasets.")] = None,
+    rerun: Annotated[bool, typer.Option("--rerun", help="Train the published rows too.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Write the results to the suite's results.csv.")] = False,
 ) -> None:
-    """Run the comparisons of a suite."""
-    _train(api.suite_requests(name, add or [], parse_assignments(assignments or [])), manner)
+    """Run the comparisons of a suite. Its published rows are not trained again."""
+    params = parse_assignments(assignments or [])
+    _train(
+        partial(api.suite_results, name, add=add or [], params=params, dataset=dataset, rerun=rerun, save=save), manner
+    )
 
 
 def demo(jobs: Jobs = None, workspace: WorkspaceFolder = None) -> None:
     """A small comparison, a small study and their report, with no download."""
-    _train(api.suite_requests("demo"), Manner(Resources(jobs=jobs, workspace=workspace)))
+    _train(partial(api.suite_results, "demo", rerun=True), Manner(Resources(jobs=jobs, workspace=workspace)))
     page = api.write_report(Workspace(workspace).folder / "report.html", workspace=workspace)
     print(
         f"\nThe report is {page}\nTo browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr
     )
 
 
-def _train(requests: Sequence[Request], manner: Manner) -> None:
+def _train(results: Callable[[Resources, bool], list[Row]], manner: Manner) -> None:
     try:
         with redirect_stdout(sys.stderr):  # Plugins may print.
-            rows = api.results(requests, manner.resources, manner.dry_run)
+            rows = results(manner.resources, manner.dry_run)
     except KeyboardInterrupt:
         print("Stopped. Finished fits are stored: run the same command to continue.", file=sys.stderr)
         raise
@@ -110,7 +119,8 @@ def _train(requests: Sequence[Request], manner: Manner) -> None:
         print(json.dumps(rows, indent=2) if manner.as_json else _forecast_text(rows))
         return
     print(render(rows, "json") if manner.as_json else render(ranked(rows), "table"))
-    if any(row["failed_trials"] or any(fit["error"] for fit in row["fits"]) for row in rows):
+    own = (row for row in rows if not row["published"])
+    if any(row["failed_trials"] or any(fit["error"] for fit in row["fits"]) for row in own):
         raise typer.Exit(1)
 
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 from smoothbench.experiment.memory import default_jobs
 from smoothbench.experiment.progress import FitProgress
+from smoothbench.experiment.published import Published
 from smoothbench.experiment.resources import Resources
 from smoothbench.experiment.row_job import RowJob
 from smoothbench.experiment.row_plan import RowPlan
@@ -20,14 +21,17 @@ from smoothbench.workers.pool import Pool
 from smoothbench.workers.transport import Shipper
 
 
-def execute(rows: Sequence[RowPlan], resources: Resources, pool: Pool) -> list[Row]:
+def execute(planned: Sequence[RowPlan], published: Published, resources: Resources, pool: Pool) -> list[Row]:
     """The results of the rows, in their order. Each fit and each row is stored as soon as it has ended."""
+    rows = [row for row in planned if row not in published.rows]
     workspace = Workspace(resources.workspace)
     tracking = Tracking(workspace, resources.tracking_uri)
     progress = FitProgress(
         sum(row.num_fits for row in rows), sum(row.num_fits * row.cost for row in rows), resources.progress
     )
-    for note in dict.fromkeys(f"{row.dataset.name}: {note}" for row in rows for note in row.notes):
+    for note in dict.fromkeys(f"{row.dataset.name}: {note}" for row in planned for note in row.notes):
+        progress.say(note)
+    for note in published.notes:
         progress.say(note)
     with ExitStack() as held:
         workers = held.enter_context(closing(_workers(rows, resources, pool, progress)))
@@ -41,14 +45,16 @@ def execute(rows: Sequence[RowPlan], resources: Resources, pool: Pool) -> list[R
         held.enter_context(progress)
         fits, record = FitStore(tracking), RowStore(tracking).put
         scheduler = Scheduler(fits, workers, progress)
-        jobs = [RowJob(row, scheduler, storage, record) for row in rows]
+        jobs = {row: RowJob(row, scheduler, storage, record) for row in rows}
+        for result in published.rows.values():  # The workers are training by now.
+            record(result)
         scheduler.run()
         fits.drop_doubles()
-    return [job.row for job in jobs]
+    return [jobs[row].row if row in jobs else published.rows[row] for row in planned]
 
 
 def _workers(rows: Sequence[RowPlan], resources: Resources, pool: Pool, progress: FitProgress) -> Workers:
-    if resources.jobs == 0:
+    if resources.jobs == 0 or not rows:
         return Inline()
     shipper = Shipper({component for row in rows for component in (*row.method.parts, *row.probes)}, resources.timeout)
     if resources.scheduler is None:

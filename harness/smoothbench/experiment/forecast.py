@@ -9,6 +9,7 @@ from typing import Any
 from smoothbench.errors import RequestError
 from smoothbench.experiment.memory import default_jobs
 from smoothbench.experiment.progress import FitProgress
+from smoothbench.experiment.published import Published
 from smoothbench.experiment.resources import Resources
 from smoothbench.experiment.row_job import RowJob
 from smoothbench.experiment.row_plan import RowPlan
@@ -22,12 +23,15 @@ SAMPLE_SECONDS = 0.15
 """A row without a stored fit is timed on about this much training, and on at least one epoch."""
 
 
-def forecast(rows: Sequence[RowPlan], resources: Resources) -> list[dict[str, Any]]:
-    """Per row, its `fits`, those `stored`, and the `seconds` that it adds to the command. Nothing is stored."""
+def forecast(rows: Sequence[RowPlan], published: Published, resources: Resources) -> list[dict[str, Any]]:
+    """Per row, its `fits`, those `stored` or published, and the `seconds` that it adds. Nothing is stored."""
     store = FitStore(Tracking(Workspace(resources.workspace), resources.tracking_uri))
     scheduler, workers = Scheduler(store, None, FitProgress(0, 0, show=False)), resources.jobs or default_jobs(rows)
     found = []
     for row in rows:
+        if row in published.rows:
+            found.append({**row.identity, "fits": row.num_fits, "stored": row.num_fits, "seconds": 0.0})
+            continue
         ended = [order.result for _, order in RowJob(row, scheduler, None, lambda _: None).orders if order.result]
         seconds = 0.0
         if missing := row.num_fits - len(ended):

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from smoothbench.data import DataFiles
-from smoothbench.digest import digest
 from smoothbench.errors import RequestError
 from smoothbench.experiment.assignments import require_takers
 from smoothbench.experiment.comparison import Comparison, Shared
 from smoothbench.experiment.request import Request
 from smoothbench.experiment.row_plan import RowPlan
 from smoothbench.registry import Registry
+from smoothbench.report import identity_of
 
 
 def plan(
@@ -33,7 +33,7 @@ def plan(
         raise RequestError("Two different datasets have the same name.")
     rows: dict[str, RowPlan] = {}
     for row in planned:
-        if (known := rows.get(identity := digest(row.identity))) is None or known.seeds < row.seeds:
+        if (known := rows.get(identity := identity_of(row.identity))) is None or known.seeds < row.seeds:
             rows[identity] = row
     for named in (named for comparison in comparisons for named in comparison.added):
         if not any(row.method == named.method for row in rows.values()):

@@ -112,6 +112,16 @@ class RowPlan:
         """Rows of one identity and version hold the same fits, as far as their seeds go."""
         return digest(self.search_digest, [split.digest for split in self.splits])
 
+    @property
+    def conditions(self) -> str:
+        """A digest of all that the row depends on but code: data, splits, protocol, parameters and search."""
+        splits, search = [split.digest for split in self.splits], self.search.terms if self.search else {}
+        return digest(self.dataset.digest, splits, self.protocol.name, self.depth, self.params, search)
+
+    @property
+    def code_version(self) -> str:
+        return digest(NUMERICS_VERSION, list(self.code))
+
     def final_specs(self, split: int, point: Params) -> list[FitSpec]:
         trial = self.trial_spec(split, point)
         return [replace(trial, seed=seed, probes=self.probes, test=True) for seed in range(self.seeds)]

@@ -29,6 +29,10 @@ def row_record(plan: RowPlan, orders: Sequence[tuple[int, Order]], studies: Mapp
         "failed_trials": sum(trial.state == "failed" for trials in studies.values() for trial in trials),
         "data_version": plan.dataset.edition,
         "version": plan.version,
+        "conditions": plan.conditions,
+        "code": plan.code_version,
+        "published": None,
+        "earlier_code": False,
         "num_splits": len(plan.splits),
         "test_to_train": plan.protocol.test_to_train,
         "optimistic": plan.protocol.optimistic,
@@ -59,6 +63,7 @@ def _fit(plan: RowPlan, split: int, order: Order) -> dict[str, Any]:
         if len(plan.splits) == 1 and not (result.failure or plan.protocol.optimistic)
         else None,
         "error": result.problem,
+        "diverged": bool(result.failure and result.failure.final),
         "key": order.key,
     }
 

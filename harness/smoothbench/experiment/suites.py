@@ -1,7 +1,8 @@
 """Suites: comparisons kept as a TOML file. Those under leaderboards/ ship with the package."""
 
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,8 +12,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from smoothbench.errors import RequestError, unknown
 from smoothbench.experiment.request import Request, Tuning
+from smoothbench.report import Row
+from smoothbench.store.results_file import read_results
 
 MAX_BYTES = 2**20
+RESULTS = "results.csv"
 Names = Annotated[list[str], MinLen(1)]
 Count = Annotated[int, Ge(1)]
 
@@ -43,9 +47,35 @@ class _File(_Terms):
 
 @dataclass(frozen=True)
 class Suite:
+    """Only a suite.toml has a `folder` of its own, for its results."""
+
     name: str
     description: str
     requests: list[Request]
+    folder: Path | None
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(_name(given) for request in self.requests for given in request.datasets))
+
+    def published_rows(self) -> list[Row]:
+        return read_results(self.folder / RESULTS) if self.folder and (self.folder / RESULTS).exists() else []
+
+    def only(self, datasets: Sequence[str]) -> "Suite":
+        """The suite on some of its datasets."""
+        known, wanted = {name.lower() for name in self.datasets}, {name.lower() for name in datasets}
+        for name in datasets:
+            if name.lower() not in known:
+                raise unknown(f"dataset of {self.name}:", name, self.datasets)
+        requests = (
+            replace(request, datasets=[given for given in request.datasets if _name(given).lower() in wanted])
+            for request in self.requests
+        )
+        return replace(self, requests=[request for request in requests if request.datasets])
+
+
+def _name(dataset: str | Path) -> str:
+    return dataset.name if isinstance(dataset, Path) else dataset
 
 
 def shipped_suites() -> dict[str, Path]:
@@ -71,7 +101,8 @@ def load_suite(given: str | Path) -> Suite:
         raise RequestError(f"{path}: {_problem(error)}") from error
     except (OSError, ValueError, RecursionError) as error:
         raise RequestError(f"{path}: {getattr(error, 'strerror', None) or error}.") from error
-    return Suite(path.parent.name if path.stem == "suite" else path.stem, parsed.description, requests)
+    folder = path.absolute().parent if path.stem == "suite" else None
+    return Suite(folder.name if folder else path.stem, parsed.description, requests, folder)
 
 
 def _problem(error: ValidationError) -> str:

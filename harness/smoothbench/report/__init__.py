@@ -5,13 +5,25 @@ numpy, scipy and matplotlib are imported only by the calls that need them, which
 
 from smoothbench.report.attachments import row_figures
 from smoothbench.report.comparison import compared
+from smoothbench.report.files import write_whole
 from smoothbench.report.page import write_report
 from smoothbench.report.ranks import mean_ranks
-from smoothbench.report.rows import Row, mean_by_layer, ranked, row_name, settings_text, summarise
+from smoothbench.report.rows import (
+    IDENTITY,
+    Row,
+    grouped,
+    identity_of,
+    mean_by_layer,
+    ranked,
+    row_name,
+    settings_text,
+    summarise,
+)
 from smoothbench.report.selection import Selection
-from smoothbench.report.tables import FORMATS, fits_csv, render, render_ranks
+from smoothbench.report.tables import FORMATS, as_csv, fits_csv, render, render_ranks
 
 __all__ = [
-    "FORMATS", "Row", "Selection", "compared", "fits_csv", "mean_by_layer", "mean_ranks", "ranked", "render",
-    "render_ranks", "row_figures", "row_name", "settings_text", "summarise", "write_report",
+    "FORMATS", "IDENTITY", "Row", "Selection", "as_csv", "compared", "fits_csv", "grouped", "identity_of",
+    "mean_by_layer", "mean_ranks", "ranked", "render", "render_ranks", "row_figures", "row_name", "settings_text",
+    "summarise", "write_report", "write_whole",
 ]  # fmt: skip

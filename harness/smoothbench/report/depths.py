@@ -88,6 +88,8 @@ def _chosen(rows: Sequence[Row], usual: int) -> Row:
         "left_out": [row_name(row) for row in left_out],
         "test_to_train": None if any(row["test_to_train"] is None for row in winners) else winners[0]["test_to_train"],
         "batching": ", ".join(sorted({row["batching"] for row in winners})),
+        "published": ", ".join(sorted({row["published"] for row in winners if row.get("published")})) or None,
+        "earlier_code": any(row.get("earlier_code") for row in winners),
         "study": study,
         "fits": fits,
     }

@@ -38,12 +38,14 @@ class Scores:
         return _over_splits(rows) if rows[0]["num_splits"] > 1 else _over_items_and_seeds(rows)
 
     def differences(self, first: Sequence[int], second: Sequence[int]) -> "Scores":
-        pairs = np.array([first, second], dtype=int)
-        variances, freedoms = self.seed_variance[pairs], self.seed_freedom[pairs]
-        total, spread = variances.sum(0), (variances**2 / freedoms).sum(0)
+        each = np.eye(len(self.mean))
+        return self.combined(each[list(first)] - each[list(second)])
+
+    def combined(self, weights: np.ndarray) -> "Scores":
+        """Weighted sums of the rows, from [sums, rows]."""
+        total, spread = weights**2 @ self.seed_variance, weights**4 @ (self.seed_variance**2 / self.seed_freedom)
         welch = np.divide(total**2, spread, out=np.ones_like(total), where=spread > 0)
-        mean, paired = (np.subtract(*values[pairs]) for values in (self.mean, self.paired))
-        return Scores(mean.round(DIGITS), paired, self.scale, total, welch, self.step)
+        return Scores((weights @ self.mean).round(DIGITS), weights @ self.paired, self.scale, total, welch, self.step)
 
     def _errors(self) -> tuple[np.ndarray, np.ndarray]:
         """The two standard errors of each mean, and their degrees of freedom: each [2, rows]."""

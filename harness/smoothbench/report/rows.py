@@ -7,9 +7,16 @@ from typing import Any, TypeVar
 
 Row = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
+IDENTITY = ("dataset", "protocol", "method", "depth", "settings", "trials")
 DIGITS = 12
 """Scores that agree to this many places are tied: they differ only by the order of a sum."""
 SHALLOW = "best shallow plain"
+
+
+def identity_of(row: Mapping[str, Any]) -> str:
+    from smoothbench.digest import digest  # It imports numpy.
+
+    return digest(*(row[field] for field in IDENTITY))
 
 
 def summarise(fits: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def leaderboard_sheet(rows: Sequence[Row]) -> Sheet:
         Column("vs best", [verdict(row, "vs_best") for row in rows], True),
         Column("parameters", [_number(row["num_parameters"], ",.0f") for row in rows]),
         Column("s/fit", [_number(row["seconds"], ".2f") for row in rows]),
-        Column("version", [Cell("" if is_current(row) else f"old: {row['version'][:8]}") for row in rows], True),
+        Column("version", [Cell(_version(row)) for row in rows], True),
     ]
     title = f"{first['dataset']}, {protocol_name(first)}, {metric_name(first)} in %"
     notes = [*_notes(rows, shared), *(f"({number}) {reason}" for reason, number in reasons.items())]
@@ -190,6 +190,10 @@ def _fits(row: Row) -> str:
 def _marks(row: Row) -> str:
     """Those that have no column of their own."""
     return ", ".join(mark for mark in row["marks"] if mark not in (FAILED, OLD))
+
+
+def _version(row: Row) -> str:
+    return (row.get("published") or "") if is_current(row) else f"old: {row['version'][:8]}"
 
 
 def _validation(row: Row) -> str:

@@ -17,7 +17,7 @@ ROW_FIELDS = (
     "test_low", "test_high", "no_interval", "best",
     "vs_plain_verdict", "vs_plain_difference", "vs_plain_p", "vs_plain_against", "vs_plain_reason",
     "vs_best_verdict", "vs_best_difference", "vs_best_p", "vs_best_against", "vs_best_reason",
-    "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command", "failed_trials",
+    "optimistic", "marks", "budget", "edges", "chosen", "batching", "device", "command", "failed_trials", "published",
 )  # fmt: skip
 RANK_FIELDS = (
     "protocol",
@@ -49,7 +49,7 @@ def render_ranks(entries: Sequence[Row], format: str) -> str:
 
 def fits_csv(row: Row) -> str:
     """A row's fits, one per line, with their parameters."""
-    return _csv((*FIT_FIELDS, *row["fits"][0]["params"]), [fit | fit["params"] for fit in row["fits"]])
+    return as_csv((*FIT_FIELDS, *row["fits"][0]["params"]), [fit | fit["params"] for fit in row["fits"]])
 
 
 def _render(
@@ -60,7 +60,7 @@ def _render(
 
         return to_json(list(data), indent=2, inf_nan_mode="null").decode()
     if format == "csv":
-        return _csv(fields, records)
+        return as_csv(fields, records)
     return "\n\n".join(map(_LAYOUTS[format], sheets))
 
 
@@ -81,7 +81,7 @@ def _record(row: Row) -> Row:
     }
 
 
-def _csv(fields: Sequence[str], records: Iterable[Row]) -> str:
+def as_csv(fields: Sequence[str], records: Iterable[Row]) -> str:
     def inert(value: object) -> object:
         """A spreadsheet would run text that starts like a formula."""
         return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
@@ -109,19 +109,20 @@ def _plain(sheet: Sheet) -> str:
     return "\n".join([sheet.title, *("  ".join(line).rstrip() for line in [header, rule, *lines]), *sheet.notes])
 
 
-def _markdown(sheet: Sheet) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#])", r"\\\1", " ".join(text.split()))
 
-    header, *lines = _aligned(sheet, escape)
+
+def markdown(sheet: Sheet) -> str:
+    header, *lines = _aligned(sheet, markdown_text)
     rule = tuple(
         "-" * (len(name) - 1) + ("-" if column.is_text else ":")
         for name, column in zip(header, sheet.columns, strict=True)
     )
     table = "\n".join(f"| {' | '.join(line)} |" for line in [header, rule, *lines])
-    notes = "\n".join(f"- {escape(note)}" for note in sheet.notes)
-    return "\n\n".join(filter(None, [f"**{escape(sheet.title)}**", table, notes]))
+    notes = "\n".join(f"- {markdown_text(note)}" for note in sheet.notes)
+    return "\n\n".join(filter(None, [f"**{markdown_text(sheet.title)}**", table, notes]))
 
 
-_LAYOUTS: dict[str, Callable[[Sheet], str]] = {"table": _plain, "md": _markdown, "latex": latex}
+_LAYOUTS: dict[str, Callable[[Sheet], str]] = {"table": _plain, "md": markdown, "latex": latex}
 FORMATS = (*_LAYOUTS, "csv", "json")

@@ -17,6 +17,8 @@ OTHER_BUDGET = "other budget"
 OLD = "old version"
 PARTITIONS = "random partitions"
 DEPTHS_LEFT_OUT = "depths left out"
+PUBLISHED = "published"
+EARLIER_CODE = "earlier code"
 MEANINGS = {
     OPTIMISTIC: "the epoch, and any tuned setting or best depth, were chosen on the test data.",
     FAILED: "the mean is over the fits that finished.",
@@ -28,6 +30,8 @@ MEANINGS = {
     OLD: "from before its code or its data was edited.",
     PARTITIONS: "trained on random parts of the graph, not on the whole.",
     DEPTHS_LEFT_OUT: "a depth with failed or missing fits, or with fewer seeds, could not be chosen.",
+    PUBLISHED: "taken from a suite's results.csv. The version named trained it, and its seconds are another machine's.",
+    EARLIER_CODE: "the method's code has changed since it was published. `suite --rerun` trains today's.",
 }
 
 
@@ -101,6 +105,8 @@ def marks(board: Sequence[Row]) -> list[list[str]]:
             DEPTHS_LEFT_OUT: row.get("left_out"),
             PARTITIONS: PARTITIONS in row.get("batching", ""),
             OPTIMISTIC: row.get("optimistic"),
+            PUBLISHED: row.get("published"),
+            EARLIER_CODE: row.get("earlier_code"),
         }
         return [mark for mark, applies in found.items() if applies]
 

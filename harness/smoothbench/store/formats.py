@@ -14,6 +14,10 @@ _ROW_1_TO_2: Row = {
     "command": None,
     "study": None,
     "exhibits": [],
+    "conditions": None,
+    "code": None,
+    "published": None,
+    "earlier_code": False,
 }
 
 

@@ -4,16 +4,24 @@ import json
 import re
 from collections.abc import Iterator
 
-from smoothbench.digest import digest
 from smoothbench.errors import RequestError
-from smoothbench.report import Row, fits_csv, mean_by_layer, row_figures, row_name, settings_text, summarise
+from smoothbench.report import (
+    IDENTITY,
+    Row,
+    fits_csv,
+    identity_of,
+    mean_by_layer,
+    row_figures,
+    row_name,
+    settings_text,
+    summarise,
+)
 from smoothbench.store.formats import current_row
 from smoothbench.store.runs import Run
 from smoothbench.store.tracking import Point, Tracking
 
 FILE = "row.json"
 KIND = "leaderboard"
-IDENTITY = ("dataset", "protocol", "method", "depth", "settings", "trials")
 SUMMARY = ("test_mean", "test_std", "val_mean", "n", "failed", "num_parameters", "seconds")
 
 
@@ -31,11 +39,11 @@ class RowStore:
     def put(self, row: Row) -> None:
         """Record the row, unless the stored one of that version already says as much."""
         experiment = self._tracking.experiment(board_name(row["dataset"], row["protocol"]), KIND)
-        identity = digest(*(row[field] for field in IDENTITY))
+        identity, version = identity_of(row), _version_tag(row)
         row = row | {"fits": [fit | {"cached": True} for fit in row["fits"]]}
         with self._tracking.workspace.lock:
             runs = self._tracking.runs(experiment, row=identity)
-            same = [run for run in runs if run.tags["version"] == row["version"]]
+            same = [run for run in runs if run.tags["version"] == version]
             stored = self._tracking.read(same[-1], FILE) if same else None
             if (merged := _merged(row, stored and current_row(stored))) != stored:
                 self._write(experiment, identity, merged)
@@ -44,9 +52,14 @@ class RowStore:
             for run in same:
                 self._tracking.delete(run)
             for run in runs:
-                if run.tags["version"] != row["version"]:
+                if run.tags["version"] != version:
                     self._mark(run, current=False)
             self._retire_other_data(experiment, row["data_version"])
+
+    def has(self, identity: Row, version: str) -> bool:
+        """Whether that version of the row was trained here."""
+        experiment = self._tracking.find(board_name(identity["dataset"], identity["protocol"]))
+        return bool(experiment and self._tracking.runs(experiment, row=identity_of(identity), version=version))
 
     def _retire_other_data(self, experiment: str, data_version: str) -> None:
         """Rows from before the dataset changed cannot be ranked with the present ones."""
@@ -62,15 +75,18 @@ class RowStore:
     def _write(self, experiment: str, identity: str, row: Row) -> None:
         first, *others = (fit["params"] for fit in row["fits"])
         shared = {key: value for key, value in first.items() if all(params[key] == value for params in others)}
+        release = row.get("published")
+        tags = {"row": identity, "version": _version_tag(row), "data_version": row["data_version"], "current": "true"}
+        figures = {} if release else row_figures(row)  # A suite has hundreds of rows, and its own figures.
         self._tracking.write(
             experiment,
-            row_name(row) + " (optimistic)" * row["optimistic"],
-            tags={"row": identity, "version": row["version"], "data_version": row["data_version"], "current": "true"},
+            row_name(row) + " (optimistic)" * row["optimistic"] + (f" (published, {release})" if release else ""),
+            tags=tags | ({"published": release} if release else {}),
             params=shared
             | {field: row[field] for field in IDENTITY}
             | {"settings": settings_text(row), "device": row["device"], "batching": row["batching"]},
             metrics=_metrics(row),
-            files={FILE: json.dumps(row).encode(), "fits.csv": fits_csv(row).encode(), **row_figures(row)},
+            files={FILE: json.dumps(row).encode(), "fits.csv": fits_csv(row).encode(), **figures},
             failed=row["failed"] > 0,
         )
 
@@ -92,6 +108,11 @@ class RowStore:
                 "Run it again, or delete it in the MLflow UI."
             )
         return current_row(row) | {"current": run.tags["current"] == "true"}
+
+
+def _version_tag(row: Row) -> str:
+    """A published row is a version apart, so that its fits never mix with those trained here."""
+    return row["version"] + "-published" * bool(row.get("published"))
 
 
 def _merged(row: Row, stored: Row | None) -> Row:

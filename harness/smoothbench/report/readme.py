@@ -1,0 +1,96 @@
+"""A suite's README.md and figures, from its published rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from smoothbench.errors import RequestError
+from smoothbench.report.contents import Section, contents
+from smoothbench.report.files import write_whole
+from smoothbench.report.rows import Row, grouped, row_name, shared_settings
+from smoothbench.report.selection import Selection
+from smoothbench.report.sheets import Cell, Column, Sheet, metric_name
+from smoothbench.report.tables import markdown, markdown_text
+from smoothbench.report.terms import flaws, recipe
+
+MARK = "<!-- Written by `smoothbench publish` from suite.toml and results.csv. -->"
+LEFT_TO_THE_REPORT = ("probes-untrained", "score-against-probes", "importance")
+_FIGURE = re.compile(r"\]\((figures/[a-z0-9-]+\.svg)\)$", re.MULTILINE)
+
+
+class Readme:
+    def __init__(self, folder: Path, description: str, datasets: Sequence[str], rows: Sequence[Row]) -> None:
+        self._folder = folder
+        self._path = folder / "README.md"
+        self._figures = {}
+        blocks = [MARK, f"# {markdown_text(folder.name)}", markdown_text(description), *_status(datasets, rows)]
+        if rows:
+            held = contents([row | {"published": None} for row in rows], Selection())  # The status says it once.
+            blocks += ["## Mean ranks", *map(markdown, held.ranks)] if held.ranks else []
+            for section in held.sections:
+                drawings = {
+                    f"figures/{name}.svg": drawing
+                    for name, drawing in section.drawings.items()
+                    if drawing.name not in LEFT_TO_THE_REPORT
+                }
+                self._figures |= drawings
+                blocks += _tables(section)
+                for file, drawing in drawings.items():
+                    blocks += f"![{markdown_text(drawing.name)}]({file})", markdown_text(drawing.caption)
+        self._text = "\n\n".join(filter(None, blocks)) + "\n"
+
+    def _present(self) -> str:
+        return self._path.read_text("utf-8", errors="replace") if self._path.exists() else ""
+
+    def is_stale(self) -> bool:
+        return self._present() != self._text or not all((self._folder / file).exists() for file in self._figures)
+
+    def write(self) -> None:
+        """It replaces only what an earlier call wrote."""
+        if (present := self._present()) and MARK not in present:
+            raise RequestError(f"{self._path} was not written by this command. Move it away first.")
+        for file, drawing in self._figures.items():
+            write_whole(self._folder / file, drawing.files("svg")["svg"])
+        write_whole(self._path, self._text.encode())
+        for file in set(_FIGURE.findall(present)) - set(self._figures):
+            (self._folder / file).unlink(missing_ok=True)
+
+
+def _status(datasets: Sequence[str], rows: Sequence[Row]) -> Iterator[str]:
+    if not rows:
+        yield "**Not run.** The [suite](suite.toml) is ready, and has no results."
+        return
+    releases = markdown_text(", ".join(sorted({row["published"] for row in rows})))
+    fits = sum(len(row["fits"]) for row in rows)
+    yield (
+        f"{len(rows):,} rows from {fits:,} fits, trained by smoothbench {releases}. The terms are in "
+        "[suite.toml](suite.toml), and each fit is in [results.csv](results.csv)."
+    )
+    run = {row["dataset"].lower() for row in rows}
+    if len(run) < len(datasets):
+        yield f"**Not run** on {markdown_text(', '.join(name for name in datasets if name.lower() not in run))}."
+
+
+def _tables(section: Section) -> Iterator[str]:
+    yield f"## {markdown_text(f'{section.dataset}, {section.protocol}')}"
+    yield markdown_text(section.paragraph)
+    if not section.best_depth:
+        yield markdown(section.leaderboard)
+        return
+    yield from (markdown(_by_depth(section.rows)), markdown(section.best_depth))
+    yield from ("<details><summary>Every row, with its interval and verdicts</summary>", markdown(section.leaderboard))
+    yield "</details>"
+
+
+def _by_depth(rows: Sequence[Row]) -> Sheet:
+    """A line for each method, in the order of their best rows."""
+
+    def cell(row: Row | None) -> Cell:
+        return Cell("" if row is None else flaws(row)[0] if flaws(row) else f"{100 * row['test_mean']:.1f}")
+
+    methods, shared = list(grouped(rows, recipe).values()), shared_settings(rows)
+    lines = [{row["depth"]: row for row in same} for same in methods]
+    names = Column("method", [Cell(row_name(same[0] | {"depth": None}, shared)) for same in methods], True)
+    depths = sorted({row["depth"] for row in rows})
+    columns = [Column(str(depth), [cell(line.get(depth)) for line in lines]) for depth in depths]
+    return Sheet(f"Mean test {metric_name(rows[0])} in %, by depth", [names, *columns], [])
