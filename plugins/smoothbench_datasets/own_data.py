@@ -52,6 +52,6 @@ def leaks(names: Sequence[str], features: NDArray[Any], labels: NDArray[Any], la
             suspects = suspects[
                 (features[np.ix_(items[some], suspects)] == values[np.ix_(classes[some], suspects)]).all(0)
             ]
-        copies.update(number for number in suspects if len(np.unique(values[:, number])) == len(first))
+        copies.update(number for number in suspects.tolist() if len(np.unique(values[:, number])) == len(first))
     found = listing([names[number] for number in sorted(copies)])
     return [f"The feature {found} matches the label one to one, and gives it away."] if copies else []

@@ -52,7 +52,7 @@ def read_cells(sheet: Sheet, columns: Sequence[str], decimal: Decimal, optional:
         # No other number of its own column has a fraction, which is how a column of counts looks.
         if len(counts := np.flatnonzero(is_doubtful.any(0) & (marks == 0).any(0) & ~(marks == proven).any(0))):
             example = sheet.cell(int(is_doubtful[:, counts[0]].argmax()), columns[counts[0]])
-            names = listing([columns[number] for number in counts])
+            names = listing([columns[number] for number in counts.tolist()])
             sheet.notes.append(f"Read as decimals, not as thousands: numbers such as {example} in column {names}.")
     return values
 

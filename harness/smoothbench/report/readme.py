@@ -6,6 +6,7 @@ from pathlib import Path
 
 from smoothbench.errors import RequestError
 from smoothbench.report.contents import Section, contents
+from smoothbench.report.drawing import Drawing
 from smoothbench.report.files import write_whole
 from smoothbench.report.rows import Row, grouped, row_name, shared_settings
 from smoothbench.report.selection import Selection
@@ -22,7 +23,7 @@ class Readme:
     def __init__(self, folder: Path, description: str, datasets: Sequence[str], rows: Sequence[Row]) -> None:
         self._folder = folder
         self._path = folder / "README.md"
-        self._figures = {}
+        self._figures: dict[str, Drawing] = {}
         blocks = [MARK, f"# {markdown_text(folder.name)}", markdown_text(description), *_status(datasets, rows)]
         if rows:
             held = contents([row | {"published": None} for row in rows], Selection())  # The status says it once.

@@ -1,3 +1,5 @@
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -33,7 +35,7 @@ class GroupNorm(sb.Mitigation):
         self.norms = nn.ModuleList(sb.Standardize(self.groups * width, momentum=0.3) for _ in layers)
 
     def before_activation(self, h: Tensor, ctx: sb.Context) -> Tensor:
-        shares, norm = self.assign[ctx.layer](h).softmax(1), self.norms[ctx.layer]
+        shares, norm = self.assign[ctx.layer](h).softmax(1), cast(sb.Standardize, self.norms[ctx.layer])
         # The moments of every S[:, g] ⊙ H are two matrix products, so no tensor of nodes × groups × width is formed.
         if self.training and (n := len(h)) > 1:
             s, x = shares.double(), h.double()
