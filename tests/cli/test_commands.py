@@ -173,3 +173,12 @@ def test_ui_serves_the_rows_on_loopback_and_stops_cleanly(workspace):
     assert run["info"]["run_name"] == "gcn, depth 2, epochs=2"
     assert (listening, ui.returncode) == ({"127.0.0.1"}, 0)
     assert not any(server.is_running() and server.status() != psutil.STATUS_ZOMBIE for server in servers)
+
+
+def test_a_suite_is_saved_published_and_shown(call, workspace, tmp_path):
+    (tmp_path / "suite.toml").write_text('datasets = ["digits"]\nmethods = ["mlp"]\nprobes = []\nparams.epochs = 1')
+    assert "has no published results" in call("leaderboard", "--suite", tmp_path)[2]
+    assert call("suite", tmp_path, "--save", "--jobs=0")[0] == 0
+    assert [call("publish", tmp_path, *flags)[0] for flags in (["--check"], [], ["--check"])] == [1, 0, 0]
+    status, out, _ = call("leaderboard", "--suite", tmp_path, "--workspace", tmp_path / "none")
+    assert (status, "published" in out) == (0, True)

@@ -63,13 +63,21 @@ def _entries(kind: str, registry: "Registry") -> list[dict[str, Any]]:
     from smoothbench.experiment.descriptions import description, plugin_description
 
     if kind == "suites":
-        from smoothbench.experiment.suites import load_suite, shipped_suites
+        from smoothbench.experiment.suites import RESULTS, load_suite, shipped_suites
 
-        return [{"name": name, "kind": "suite", "summary": load_suite(name).description} for name in shipped_suites()]
+        return [
+            {
+                "name": name,
+                "kind": "suite",
+                "summary": load_suite(name).description,
+                "published": file.with_name(RESULTS).exists(),
+            }
+            for name, file in shipped_suites().items()
+        ]
     if kind == "plugins":
         return [plugin_description(plugin) for plugin in registry.plugins]
     return [description(component, registry) for component in registry.all(kind.removesuffix("s"))]
 
 
 def _summary(entry: dict[str, Any]) -> str:
-    return entry["summary"] + (" (default)" if entry.get("default") else "")
+    return entry["summary"] + "".join(f" ({flag})" for flag in ("default", "published") if entry.get(flag))

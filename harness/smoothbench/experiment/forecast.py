@@ -28,6 +28,7 @@ def forecast(rows: Sequence[RowPlan], published: Published, resources: Resources
     store = FitStore(Tracking(Workspace(resources.workspace), resources.tracking_uri))
     scheduler, workers = Scheduler(store, None, FitProgress(0, 0, show=False)), resources.jobs or default_jobs(rows)
     found = []
+    warm: set[str] = set()
     for row in rows:
         if row in published.rows:
             found.append({**row.identity, "fits": row.num_fits, "stored": row.num_fits, "seconds": 0.0})
@@ -37,14 +38,16 @@ def forecast(rows: Sequence[RowPlan], published: Published, resources: Resources
         if missing := row.num_fits - len(ended):
             timed = [result.seconds for result in ended if not (result.failure or result.pruned)]
             seconds = (
-                missing * (fmean(timed) if timed else _time_one_fit(row)) / (1 if resources.jobs == 0 else workers)
+                missing
+                * (fmean(timed) if timed else _time_one_fit(row, warm))
+                / (1 if resources.jobs == 0 else workers)
             )
         found.append({**row.identity, "fits": row.num_fits, "stored": len(ended), "seconds": seconds})
     return found
 
 
-def _time_one_fit(row: RowPlan) -> float:
-    """Scaled up from a few epochs in this process. It does not foresee an early stop."""
+def _time_one_fit(row: RowPlan, warm: set[str]) -> float:
+    """Scaled up from a few epochs in this process, blind to an early stop. `warm` holds the methods run so far."""
     epochs = int(row.params["epochs"] or 1)
 
     def sample(count: int, final: bool) -> tuple[float, float]:
@@ -55,7 +58,9 @@ def _time_one_fit(row: RowPlan) -> float:
             raise RequestError(f"{row.label} fails on {row.dataset.name}. {result.problem} {result.failure.place}")
         return result.seconds, time.perf_counter() - started - result.seconds
 
-    sample(1, final=True)  # Loads the kernels and fills the caches.
+    if (which := f"{row.family} {row.label} {row.settings}") not in warm:
+        warm.add(which)
+        sample(1, final=True)  # Loads the kernels and fills the caches.
     one, scoring = sample(1, final=True)
     count = min(epochs, 1 + max(1, round(SAMPLE_SECONDS / one)))
     per_epoch = max(0.0, sample(count, final=False)[0] - one) / (count - 1) if count > 1 else 0.0
