@@ -32,7 +32,9 @@ PAPERS = {
     "EWGNN": (
         "`ewgnn` is the paper's update with a kernel that is 95% adjacency. `ewgnn[mix=1]` has the kernel of the "
         "paper's prose, which uses no edges, and `ewgnn-authors` is the form in the authors' repository. The control "
-        "`ewgnn[beta=0,mix=0]` has neither wave nor kernel, so where it does as well, they are not the cause.",
+        "`ewgnn[beta=0,mix=0]` has neither wave nor kernel, so where it does as well, they are not the cause. "
+        "The paper's step α is that of the authors' form, and `eta` plays its part in the others. "
+        "The small step is 0.1.",
         ewgnn.CLAIMS,
     ),
     "The protocol": ("This claim is our own.", [sde.FLATTERY]),
@@ -55,12 +57,12 @@ def judged(claim):
     """The verdict on the claim's first form, and the blocks of its section."""
     lines = {form: claim.lines(form) for form in claim.forms}
     found = {form: [estimate(terms, claim.measure, claim.band) for terms in lines[form].values()] for form in lines}
-    verdicts = {form: verdict(found[form]) for form in found}
+    verdicts = {form: verdict(found[form], claim.exceptions) for form in found if form not in claim.unjudged}
     if all(one == "not run" for ones in found.values() for one in ones):
         return verdicts, []
     header, names = ["", *(f"`{form}`" for form in found)], list(lines[claim.forms[0]])
     body = [[name, *(cell(ones[place], claim) for ones in found.values())] for place, name in enumerate(names)]
-    last = ["Verdict", *(f"**{text}**" for text in verdicts.values())]
+    last = ["Verdict", *(f"**{verdicts[form]}**" if form in verdicts else "" for form in found)]
     blocks = [f"### {claim.text}", f"In {claim.measure.unit}. {claim.note}".strip()]
     if len(body) <= LONG:
         return verdicts, [*blocks, table(header, [*body, last])]

@@ -76,6 +76,8 @@ class Claim:
 
     Attributes:
         lines: For a form, each line's name and terms.
+        exceptions: How many lines it allows to lie outside.
+        unjudged: Forms that are shown but get no verdict, since they differ from their rivals in other ways too.
     """
 
     text: str
@@ -83,6 +85,8 @@ class Claim:
     lines: Callable[[str], Mapping[str, Terms]]
     measure: Measure = POINTS
     band: tuple[float, float] = (0, inf)
+    exceptions: int = 0
+    unjudged: Sequence[str] = ()
     note: str = ""
 
 
@@ -121,12 +125,12 @@ def estimate(terms: Terms, measure: Measure, band: tuple[float, float]) -> Estim
     return Estimate(mean, float(scores.margins()[0]), band[0] < mean < band[1], float(p))
 
 
-def verdict(estimates: Sequence[Estimate | str]) -> str:
-    """A claim needs all of its lines, which takes no correction. Any one can refute it, which takes Holm's."""
+def verdict(estimates: Sequence[Estimate | str], exceptions: int = 0) -> str:
+    """Where any of several lines would do, for the claim or against it, their p-values take Holm's correction."""
     known = [one for one in estimates if isinstance(one, Estimate)]
-    corrected = holm(np.array([one.p for one in known]))
-    if any(not one.is_inside and p <= ALPHA for one, p in zip(known, corrected, strict=True)):
+    inside, p = np.array([one.is_inside for one in known], dtype=bool), np.array([one.p for one in known])
+    if (~inside & (holm(p) <= ALPHA)).sum() > exceptions:
         return "does not hold"
-    if len(known) == len(estimates) and all(one.is_inside and one.p <= ALPHA for one in known):
+    if (inside & ((holm(p) if exceptions else p) <= ALPHA)).sum() >= len(estimates) - exceptions:
         return "holds"
     return "inconclusive (not run)" if set(estimates) == {"not run"} else "inconclusive"

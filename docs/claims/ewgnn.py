@@ -47,7 +47,7 @@ CLAIMS = [
         lambda form: {f"over {rival}": gap(tuned(form), tuned(rival)) for rival in ("gcn", "gcnii")},
     ),
     Claim(
-        "EWGNN leads on PubMed, ogbn-proteins and Pokec (§4.1)",
+        "EWGNN beats GCN and DIFFormer on PubMed, ogbn-proteins and Pokec (§4.1)",
         FORMS,
         lambda form: {
             f"over {rival} on {data}": gap(Pick(data.lower(), data, form), Pick(data.lower(), data, rival))
@@ -109,6 +109,7 @@ CLAIMS = [
             for fixed in ("ewgnn[beta=0.1]", "ewgnn[beta=1]")
             for data in CITATIONS
         },
+        unjudged=FORMS[1:],
         note="Only `ewgnn` differs from those two in β alone.",
     ),
     Claim(
@@ -122,5 +123,7 @@ CLAIMS = [
                 deep(AT_SMALL_STEP[form], 64), deep(AT_SMALL_STEP[CONTROL], 64)
             ),
         },
+        unjudged=["ewgnn-authors"],
+        note="`ewgnn-authors` also differs from the control in its layers and its training.",
     ),
 ]

@@ -37,7 +37,8 @@ CLAIMS = [
             for net in BACKBONES
             for data in DATASETS
         },
-        note="The paper says so of six of its seven datasets, after a search. Here SDE has its defaults.",
+        exceptions=2,
+        note="The paper excepts one dataset, so two lines may fail. It searches SDE's parameters; these are defaults.",
     ),
     Claim(
         "Tuned, SDE raises the accuracy of GIN (§4.2)",
@@ -62,6 +63,8 @@ CLAIMS = [
             f"over the mean of the five on {data}": gap(grid(data, net), [grid(data, f"{net}+{one}") for one in RIVALS])
             for data in DATASETS
         },
+        exceptions=2,
+        note="We read this as on at least four of the six datasets.",
     ),
     Claim(
         "At depth 8, the other mitigations keep nodes further apart than GIN does (§1)",
@@ -80,6 +83,7 @@ CLAIMS = [
         FORMS,
         lambda form: {f"over gin on {data}": gap(deep(data, f"gin+{form}", 8), deep(data, "gin", 8)) for data in NAMED},
         last_layer("jsd"),
+        note="The paper says that it stays stable there while GIN's falls. We read this as being higher.",
     ),
     Claim(
         "At depth 10, SDE beats the other methods (§4.3)",
@@ -132,12 +136,12 @@ CLAIMS = [
         },
     ),
     Claim(
-        "SDE trains in about the time of its backbone (§4.8)",
+        "SDE trains in about the time of its backbone (§3.4, §4.8)",
         FORMS,
         lambda form: {f"over gin on {data}": gap(grid(data, f"gin+{form}"), grid(data, "gin")) for data in DATASETS},
         Measure("the logarithm of the seconds per fit", lambda fit: log(fit["seconds"])),
         band=(-inf, log(1.25)),
-        note="We read this as at most 1.25 times as long. The intervals leave out any drift in the machine's speed.",
+        note="We read this as at most 1.25 times as long, preprocessing included. The machine's drift is not counted.",
     ),
 ]
 

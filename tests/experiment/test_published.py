@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import smoothbench as sb
+from smoothbench.api.train import carry_out
 from smoothbench.store import Workspace
 from smoothbench.store.tracking import Tracking
 from support import CENTER
@@ -110,8 +111,9 @@ EVERY = [*ON_DIGITS, "gcn on ring.npz"]
         (lambda folder: edit(folder / "suite.toml", "depths", 'protocol = "few-labels"\ndepths'), ON_DIGITS),
         (lambda folder: edit(folder / "center.py", "h - self", "h + self"), ON_DIGITS[2:]),
         (lambda folder: edit(folder / "results.csv", 'conditions"":""', 'conditions"":""0'), EVERY),
+        (lambda folder: edit(folder / "results.csv", 'norm"":""', 'norm"":""0'), EVERY),
     ],
-    ids=["nothing", "data", "seeds", "probes", "protocol", "plugin", "conditions"],
+    ids=["nothing", "data", "seeds", "probes", "protocol", "plugin", "conditions", "probe"],
 )
 def test_a_published_row_is_used_only_under_its_own_terms(folder, change, trained):
     change(folder)
@@ -119,9 +121,10 @@ def test_a_published_row_is_used_only_under_its_own_terms(folder, change, traine
 
 
 def test_other_built_in_code_is_accepted_from_another_release_only_and_is_marked(folder):
-    edit(folder / "results.csv", '""code"":""', '""code"":""0')
+    edit(folder / "results.csv", '""gcn"":""', '""gcn"":""0')
     assert to_train(folder, dataset="digits") == ON_DIGITS
     edit(folder / "results.csv", f",{version('smoothbench')},", ",0.0.1,")
+    edit(folder / "center.py", "h - self", "h + self")
     assert to_train(folder, dataset="digits") == ON_DIGITS[2:]
     assert run(folder, dataset="digits").marks.tolist() == [["published", "earlier code"]] * 2 + [[]] * 2
 
@@ -134,6 +137,25 @@ def test_saving_one_dataset_keeps_the_others_and_saving_again_changes_nothing(fo
     edit(folder / "suite.toml", "depths = [2, 3]", "depths = [2]")
     run(folder, save=True, dataset="digits")
     assert sorted(sb.leaderboard(suite=folder).dataset) == ["digits", "digits", "ring.npz"]
+
+
+def test_saving_keeps_what_another_command_saved_meanwhile(folder, monkeypatch):
+    (file := folder / "results.csv").rename(other := folder / "other.csv")
+
+    def slowly(*arguments):
+        other.rename(file)
+        return carry_out(*arguments)
+
+    monkeypatch.setattr("smoothbench.api.suites.carry_out", slowly)
+    run(folder, save=True, dataset="digits")
+    assert set(sb.leaderboard(suite=folder).dataset) == {"digits", "ring.npz"}
+
+
+def test_a_study_that_lost_a_trial_is_never_saved(folder):
+    edit(folder / "suite.toml", 'methods = ["gcn"]', 'methods = ["gcn+center"]')
+    edit(folder / "center.py", "return h - self", "assert self.scale == 1 or ctx.epoch < 2\n        return h - self")
+    with pytest.raises(sb.RequestError, match=r"results\.csv was not written.*AssertionError"):
+        run(folder, save=True, dataset="ring.npz")
 
 
 def test_a_fit_that_may_yet_succeed_is_never_saved(folder):

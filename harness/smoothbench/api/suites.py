@@ -68,7 +68,8 @@ def suite_results(
     if results_file:
         _require_settled(rows)
         run = {row["dataset"] for row in rows}
-        write_results(results_file, [*(row for row in published if dataset and row["dataset"] not in run), *rows])
+        others = whole.published_rows() if dataset else []  # Read again: another command may have saved meanwhile.
+        write_results(results_file, [*(row for row in others if row["dataset"] not in run), *rows])
     return compared(rows)
 
 
@@ -83,14 +84,12 @@ def _own_folder(suite: "Suite") -> Path:
 
 
 def _require_settled(rows: Sequence[Row]) -> None:
-    """Divergence is a result. Any other failure may not happen again."""
     for row in rows:
-        for fit in row["fits"]:
-            if fit["error"] and not fit["diverged"]:
-                raise RequestError(
-                    f"results.csv was not written, since a fit of {row_name(row)} on {row['dataset']} failed: "
-                    f"{fit['error']} The other fits are stored, and the same command tries it again."
-                )
+        if row["unsettled"]:
+            raise RequestError(
+                f"results.csv was not written, since a fit of {row_name(row)} on {row['dataset']} failed: "
+                f"{row['unsettled']} The other fits are stored, and the same command tries it again."
+            )
 
 
 def publish(folder: str | Path, *, check: bool = False) -> bool:

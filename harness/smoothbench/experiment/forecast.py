@@ -27,6 +27,8 @@ def forecast(rows: Sequence[RowPlan], published: Published, resources: Resources
     """Per row, its `fits`, those `stored` or published, and the `seconds` that it adds. Nothing is stored."""
     store = FitStore(Tracking(Workspace(resources.workspace), resources.tracking_uri))
     scheduler, workers = Scheduler(store, None, FitProgress(0, 0, show=False)), resources.jobs or default_jobs(rows)
+    for note in published.notes:
+        FitProgress(0, 0, resources.progress).say(note)
     found = []
     warm: set[str] = set()
     for row in rows:

@@ -119,8 +119,11 @@ class RowPlan:
         return digest(self.dataset.digest, splits, self.protocol.name, self.depth, self.params, search)
 
     @property
-    def code_version(self) -> str:
-        return digest(NUMERICS_VERSION, list(self.code))
+    def code_versions(self) -> dict[str, str]:
+        """Of the core, of each part, and of each probe."""
+        parts = {part.name: version for part, version in zip(self.method.parts, self.code, strict=True)}
+        probes = {f"probe {probe.name}": version for probe, version in self.probes.items()}
+        return {"the core": str(NUMERICS_VERSION), **parts, **probes}
 
     def final_specs(self, split: int, point: Params) -> list[FitSpec]:
         trial = self.trial_spec(split, point)

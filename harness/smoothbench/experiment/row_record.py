@@ -27,10 +27,11 @@ def row_record(plan: RowPlan, orders: Sequence[tuple[int, Order]], studies: Mapp
         "metric": plan.dataset.metric,
         **summarise(fits),
         "failed_trials": sum(trial.state == "failed" for trials in studies.values() for trial in trials),
+        "unsettled": next(filter(None, (_unsettled(order.outcome) for _, order in orders)), None),
         "data_version": plan.dataset.edition,
         "version": plan.version,
         "conditions": plan.conditions,
-        "code": plan.code_version,
+        "code": plan.code_versions,
         "published": None,
         "earlier_code": False,
         "num_splits": len(plan.splits),
@@ -48,6 +49,11 @@ def row_record(plan: RowPlan, orders: Sequence[tuple[int, Order]], studies: Mapp
     }
 
 
+def _unsettled(result: FitResult) -> str | None:
+    """Divergence is a result. Any other problem may not happen again."""
+    return None if result.failure and result.failure.final else result.problem
+
+
 def _fit(plan: RowPlan, split: int, order: Order) -> dict[str, Any]:
     result, spec = order.outcome, order.spec
     measured = [probe.name for probe in spec.probes if probe.name not in result.probe_errors and not result.failure]
@@ -63,7 +69,6 @@ def _fit(plan: RowPlan, split: int, order: Order) -> dict[str, Any]:
         if len(plan.splits) == 1 and not (result.failure or plan.protocol.optimistic)
         else None,
         "error": result.problem,
-        "diverged": bool(result.failure and result.failure.final),
         "key": order.key,
     }
 

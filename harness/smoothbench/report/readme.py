@@ -64,7 +64,7 @@ def _status(datasets: Sequence[str], rows: Sequence[Row]) -> Iterator[str]:
     releases = markdown_text(", ".join(sorted({row["published"] for row in rows})))
     fits = sum(len(row["fits"]) for row in rows)
     yield (
-        f"{len(rows):,} rows from {fits:,} fits, trained by smoothbench {releases}. The terms are in "
+        f"Rows: {len(rows):,}. Fits: {fits:,}. Trained by smoothbench {releases}. The terms are in "
         "[suite.toml](suite.toml), and each fit is in [results.csv](results.csv)."
     )
     run = {row["dataset"].lower() for row in rows}

@@ -31,7 +31,7 @@ MEANINGS = {
     PARTITIONS: "trained on random parts of the graph, not on the whole.",
     DEPTHS_LEFT_OUT: "a depth with failed or missing fits, or with fewer seeds, could not be chosen.",
     PUBLISHED: "taken from a suite's results.csv. The version named trained it, and its seconds are another machine's.",
-    EARLIER_CODE: "the method's code has changed since it was published. `suite --rerun` trains today's.",
+    EARLIER_CODE: "the code has changed since it was published. `suite --rerun` trains today's.",
 }
 
 

@@ -14,6 +14,7 @@ _ROW_1_TO_2: Row = {
     "command": None,
     "study": None,
     "exhibits": [],
+    "unsettled": None,
     "conditions": None,
     "code": None,
     "published": None,

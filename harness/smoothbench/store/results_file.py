@@ -28,7 +28,7 @@ class _Details(BaseModel):
     data_version: str
     version: str
     conditions: str
-    code: str
+    code: dict[str, str]
     num_splits: Number
     test_to_train: float
     optimistic: bool
@@ -141,9 +141,6 @@ def _row(lines: Sequence[Row]) -> Row:
         raise ValueError(f"a fit of {name} is there twice")
     if (details := next((line["row"] for line in lines if line["row"]), None)) is None:
         raise ValueError(f"{name} has lost the line that fills the column row")
-    fits = [
-        {field: line[field] for field in _FIT_FIELDS} | {"cached": True, "diverged": line["test"] is None}
-        for line in lines
-    ]
+    fits = [{field: line[field] for field in _FIT_FIELDS} | {"cached": True} for line in lines]
     identity = {field: first[field] for field in (*IDENTITY, "published")}
-    return identity | details | summarise(fits) | {"earlier_code": False, "fits": fits}
+    return identity | details | summarise(fits) | {"earlier_code": False, "unsettled": None, "fits": fits}
