@@ -1,10 +1,10 @@
 """Time an epoch of every method on one core, beside PyG's version where there is one.
 
-python benchmarks/methods.py --data DIR [--datasets A,B] [--methods A,B] [--sizes DEPTHxWIDTH,...]
+python benchmarks/methods.py --data DIR [--datasets A,B] [--methods A,B] [--sizes DEPTHxWIDTH,...] [--against A]
 
 An epoch is training and validation. Of a set of graphs, both sides get the same random 200. The two sides take turns,
 and each is given its fastest turn. Each cell is milliseconds, and then how many times faster that is than PyG, and how
-many times slower than the matrix-multiply floor.
+many times slower than the matrix-multiply floor. With --against, it is the time over that of another of our methods.
 """
 
 import argparse
@@ -29,9 +29,12 @@ from torch_geometric.loader import DataLoader
 import smoothbench as sb
 from smoothbench.experiment.datasets import load_dataset
 from smoothbench.registry import Registry
+from smoothbench.training.trainer import DivergedError
 
 DATASETS = "CiteSeer,Tolokers,Actor,MUTAG,NCI1,DD,REDDIT-BINARY"
 GRAPHS = 200
+TOO_SLOW = {("nodeformer", "Tolokers")}
+"""Nearly all its pairs of nodes lie within four hops, and an epoch takes minutes."""
 SECONDS = 0.3
 
 
@@ -96,11 +99,11 @@ def our_epoch(method, trainer):
     return pretrain
 
 
-def fastest(epochs):
+def fastest(epochs, seconds=SECONDS):
     """Each one's best time, over turns that follow a first, untimed one."""
     for epoch in epochs:
         epoch()
-    best, until = [np.inf] * len(epochs), time.perf_counter() + SECONDS * len(epochs)
+    best, until = [np.inf] * len(epochs), time.perf_counter() + seconds * len(epochs)
     while best[0] == np.inf or time.perf_counter() < until:
         for side, epoch in enumerate(epochs):
             started = time.perf_counter()
@@ -109,12 +112,22 @@ def fastest(epochs):
     return best
 
 
-def cell(method, dataset, loaders, depth, width):
+def cell(method, against, dataset, *rest):
     try:
-        trainer = trainer_of(dataset, method, depth, {"hidden": width, "lr": 1e-4})
+        return "skipped" if (method, dataset.name) in TOO_SLOW else timed(method, against, dataset, *rest)
     except sb.RequestError:
         return "-"
+    except DivergedError:
+        return "diverges"
+
+
+def timed(method, against, dataset, loaders, depth, width):
+    params = {"hidden": width, "lr": 1e-4}
+    trainer = trainer_of(dataset, method, depth, params)
     ours = our_epoch(method, trainer)
+    if against:
+        other = our_epoch(against, trainer_of(dataset, against, depth, params))
+        return f"{np.divide(*fastest([ours, other], 10 * SECONDS)):.2f}×"
     if method not in MODELS:
         return f"{1000 * fastest([ours])[0]:.3g}"
     fast, slow = fastest([ours, pyg_epoch(method, dataset, loaders, depth, trainer.settings)])
@@ -132,6 +145,7 @@ def main():
     parser.add_argument("--datasets", default=DATASETS)
     parser.add_argument("--methods", default=",".join([*everything, "gin+sde"]))
     parser.add_argument("--sizes", default="4x64")
+    parser.add_argument("--against")
     args = parser.parse_args()
 
     torch.set_flush_denormal(True)
@@ -143,7 +157,8 @@ def main():
     print("|---|---|" + "--:|" * len(datasets))
     for size in args.sizes.split(","):
         for method in args.methods.split(","):
-            cells = [cell(method, *pair, *map(int, size.split("x"))) for pair in zip(datasets, loaders, strict=True)]
+            pairs = zip(datasets, loaders, strict=True)
+            cells = [cell(method, args.against, *pair, *map(int, size.split("x"))) for pair in pairs]
             print(f"| `{method}` | {size} |", " | ".join(cells), "|", flush=True)
 
 

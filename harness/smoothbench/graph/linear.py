@@ -12,6 +12,8 @@ from smoothbench.graph.sparse import Features
 COMPILED_VALUES = 2**15
 """For a smaller input, the compiled path saves less than it costs to enter."""
 BLOCK_ROWS = 128
+COMPILED_WEIGHTS = 10**6 // BLOCK_ROWS
+"""With more, the blocks take half as long again as torch's one product: OpenBLAS is quick on small ones only."""
 
 
 class Linear(nn.Module):
@@ -34,9 +36,9 @@ class Linear(nn.Module):
 
 def affine(h: Features, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
     """h W + b, and then a relu if `relu`."""
-    if isinstance(h, Tensor) and h.numel() >= COMPILED_VALUES and h.shape[1:] == weight.shape[:1]:
+    if isinstance(h, Tensor) and h.numel() >= COMPILED_VALUES and weight.numel() <= COMPILED_WEIGHTS:
         offset = weight.new_zeros(weight.shape[1]) if bias is None else bias
-        if is_compiled_for(h, weight, offset) and offset.shape == weight.shape[1:]:
+        if is_compiled_for(h, weight, offset) and (*h.shape[1:], *offset.shape) == weight.shape:
             return _Affine.apply(h.contiguous(), weight.contiguous(), offset, relu)
     return finish(h @ weight, bias, relu)
 
