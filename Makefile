@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint pages install
 
 demo: install
 	$(BIN)/smoothbench demo
@@ -15,10 +15,15 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+pages: install
+	$(BIN)/smoothbench publish $(filter-out leaderboards/demo/,$(dir $(wildcard leaderboards/*/suite.toml)))
+	$(BIN)/python docs/findings.py
+	$(BIN)/python docs/catalogue.py
+
 install: .venv/installed
 
 # An editable install copies the suites and the plugin template, so it is repeated when they change.
-.venv/installed: pyproject.toml constraints.txt $(wildcard leaderboards/*/suite.toml template/*.* template/*/*.py)
+.venv/installed: pyproject.toml constraints.txt $(wildcard leaderboards/*/suite.toml leaderboards/*/*.csv template/*.* template/*/*.py)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
 	touch $@

@@ -120,7 +120,7 @@ CLAIMS = [
         note="Our copy of the paper lacks its generators and sizes, so these sets are our own.",
     ),
     Claim(
-        "GIN's accuracy falls as entropy rises (§4.7)",
+        "GIN's accuracy falls as entropy rises (§4.7), on our own generators",
         ["gin"],
         lambda net: {"the smallest set over the largest": gap(generated(LOWEST, net), generated(HIGHEST, net))},
         note="How hard a generated task is depends on its generators, so this says little about the paper's own sets.",

@@ -5,7 +5,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_runs_the_demos_suite_and_its_report_outside_the_checkout(tmp_path):
+def test_the_wheel_has_its_suites_their_results_and_the_report_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     (wheel,) = tmp_path.glob("*.whl")
@@ -23,3 +23,10 @@ def test_the_wheel_runs_the_demos_suite_and_its_report_outside_the_checkout(tmp_
     )
     assert all(text in done.stdout for text in ("digits, standard", "ewgnn", "trials", "gin+sde"))
     assert "gin+sde" in (tmp_path / "report.html").read_text("utf-8")
+
+    words = ["suite", "sde-synthetic", "--dataset=network-models[graphs=300,nodes=20]", "--workspace=other"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *words], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.count(" published ") == 3
+    assert "0 trained" in done.stderr

@@ -15,7 +15,8 @@ from smoothbench.report.tables import markdown, markdown_text
 from smoothbench.report.terms import flaws, recipe
 
 MARK = "<!-- Written by `smoothbench publish` from suite.toml and results.csv. -->"
-LEFT_TO_THE_REPORT = ("probes-untrained", "score-against-probes", "importance")
+ON_EVERY_BOARD = ("depth", "probes", "history")
+"""The other figures are drawn for the first leaderboard only, which keeps the wheel small."""
 _FIGURE = re.compile(r"\]\((figures/[a-z0-9-]+\.svg)\)$", re.MULTILINE)
 
 
@@ -32,7 +33,7 @@ class Readme:
                 drawings = {
                     f"figures/{name}.svg": drawing
                     for name, drawing in section.drawings.items()
-                    if drawing.name not in LEFT_TO_THE_REPORT
+                    if drawing.name in ON_EVERY_BOARD or section is held.sections[0]
                 }
                 self._figures |= drawings
                 blocks += _tables(section)
