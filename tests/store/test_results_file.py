@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 from hypothesis import given
@@ -49,7 +50,8 @@ def test_a_spreadsheets_copy_reads_the_same_even_sorted(file):
     ("change", "cause"),
     [
         (lambda text: text.replace(",0.25,", ",25,"), "fit 2 has a bad val"),
-        (lambda text: text.replace(",", ";"), "with commas between"),
+        (lambda text: text.replace(",0.25,", ",,", 1), "only one of val and test"),
+        (lambda text: re.sub(",(?=[a-z0-9])", ";", text), "with commas between"),
         (lambda text: text + text.splitlines()[2], "a fit of a, depth 2 on data is there twice"),
         (lambda text: text.replace(text.splitlines()[1], ""), "a, depth 2 on data has lost the line"),
         (lambda text: text[:-3], "fit 4 has a bad key"),

@@ -114,9 +114,10 @@ def read_results(path: Path) -> list[Row]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is over the limit of 1 GiB")
-        table = read_csv(path, dtype=str, na_filter=False, index_col=False)
-        if lacking := [name for name in COLUMNS if name not in table]:
+        header = read_csv(path, nrows=0, index_col=False).columns
+        if lacking := [name for name in COLUMNS if name not in header]:
             raise ValueError(f"its first line should name the columns, with commas between, and lacks {lacking[0]}")
+        table = read_csv(path, dtype=str, na_filter=False, index_col=False)
         records = enumerate(table[list(COLUMNS)].to_dict("records"), start=1)
         lines = [_parsed(number, record) for number, record in records if any(record.values())]
         return [_row(same) for same in grouped(lines, identity_of).values()]
@@ -141,6 +142,8 @@ def _row(lines: Sequence[Row]) -> Row:
         raise ValueError(f"a fit of {name} is there twice")
     if (details := next((line["row"] for line in lines if line["row"]), None)) is None:
         raise ValueError(f"{name} has lost the line that fills the column row")
+    if not details["optimistic"] and any((line["val"] is None) != (line["test"] is None) for line in lines):
+        raise ValueError(f"a fit of {name} has only one of val and test")
     fits = [{field: line[field] for field in _FIT_FIELDS} | {"cached": True} for line in lines]
     identity = {field: first[field] for field in (*IDENTITY, "published")}
     return identity | details | summarise(fits) | {"earlier_code": False, "unsettled": None, "fits": fits}
