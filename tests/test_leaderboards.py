@@ -13,9 +13,10 @@ import smoothbench as sb
 from report.made_up import around
 from smoothbench.experiment.plan import plan
 from smoothbench.experiment.published import Published
-from smoothbench.experiment.resources import Resources
 from smoothbench.experiment.suites import load_suite
 from smoothbench.registry import Registry
+from smoothbench.store import Workspace
+from smoothbench.store.tracking import Tracking
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = [file.parent for file in sorted(ROOT.glob("leaderboards/*/suite.toml")) if file.parent.name != "demo"]
@@ -39,7 +40,7 @@ def test_every_published_row_would_be_used(folder, real_data, tmp_path):
     suite, registry = load_suite(folder), Registry()
     offered = suite.published_rows()
     rows = plan(suite.only(list({row["dataset"] for row in offered})).requests, registry, sb.DataFiles(real_data))
-    published = Published.among(rows, offered, registry, Resources(workspace=tmp_path))
+    published = Published.among(rows, offered, registry, Tracking(Workspace(tmp_path)))
     assert len(published.rows) == len(offered) == len(rows), published.notes
 
 

@@ -117,7 +117,7 @@ def estimate(terms: Terms, measure: Measure, band: tuple[float, float]) -> Estim
             row | {"fits": [fit | {"test": measure.of(fit), "resampled": [measure.of(fit)] * 2} for fit in row["fits"]]}
             for row in rows
         ]
-    scores = Scores.of(rows).combined(np.array([list(weights.values())]))
+    scores = Scores.of(rows).combined(np.arange(len(rows))[None], np.array(list(weights.values())))
     scores = replace(scores, step=scores.step * (1 if measure.of else 100))
     mean = float(scores.mean[0])
     edge = min(band, key=lambda end: abs(end - mean))

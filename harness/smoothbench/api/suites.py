@@ -59,6 +59,7 @@ def suite_results(
     if save and (added or params):
         raise RequestError("Saved results are the suite's own. Put --add and --set into its suite.toml instead.")
     results_file = _own_folder(whole) / RESULTS if save else None
+    # Rows that are to be kept are read now too, so that a damaged file is refused before the training, not after it.
     published = whole.published_rows() if not rerun or (save and dataset) else []
     chosen = whole.only(listed(dataset)) if dataset else whole
     requests = [replace(request, added=added, overrides=params or {}) for request in chosen.requests]

@@ -137,11 +137,16 @@ def carry_out(
         from smoothbench.experiment.forecast import forecast
         from smoothbench.experiment.plan import plan
         from smoothbench.experiment.published import Published
+        from smoothbench.store import Workspace
+        from smoothbench.store.tracking import Tracking
         from smoothbench.training.devices import checked_device
 
         trains_here = resources.scheduler is None or dry_run
         device = checked_device(resources.device, trains_here)
         registry = load_plugins(resources.plugins)
         rows = plan(requests, registry, data_files(resources.data), device, trains_here)
-        published = Published.among(rows, offered, registry, resources)
-        return forecast(rows, published, resources) if dry_run else execute(rows, published, resources, pool)
+        tracking = Tracking(Workspace(resources.workspace), resources.tracking_uri)
+        published = Published.among(rows, offered, registry, tracking)
+        if dry_run:
+            return forecast(rows, published, tracking, resources)
+        return execute(rows, published, tracking, resources, pool)

@@ -11,7 +11,6 @@ from smoothbench.experiment.row_job import RowJob
 from smoothbench.experiment.row_plan import RowPlan
 from smoothbench.experiment.scheduler import Scheduler
 from smoothbench.report import Row
-from smoothbench.store import Workspace
 from smoothbench.store.fits import FitStore
 from smoothbench.store.rows import RowStore
 from smoothbench.store.tracking import Tracking
@@ -21,27 +20,25 @@ from smoothbench.workers.pool import Pool
 from smoothbench.workers.transport import Shipper
 
 
-def execute(planned: Sequence[RowPlan], published: Published, resources: Resources, pool: Pool) -> list[Row]:
+def execute(
+    planned: Sequence[RowPlan], published: Published, tracking: Tracking, resources: Resources, pool: Pool
+) -> list[Row]:
     """The results of the rows, in their order. Each fit and each row is stored as soon as it has ended."""
     rows = [row for row in planned if row not in published.rows]
-    workspace = Workspace(resources.workspace)
-    tracking = Tracking(workspace, resources.tracking_uri)
     progress = FitProgress(
         sum(row.num_fits for row in rows), sum(row.num_fits * row.cost for row in rows), resources.progress
     )
-    for note in dict.fromkeys(f"{row.dataset.name}: {note}" for row in planned for note in row.notes):
-        progress.say(note)
-    for note in published.notes:
-        progress.say(note)
+    on_data = dict.fromkeys(f"{row.dataset.name}: {note}" for row in planned for note in row.notes)
+    progress.say(*on_data, *published.notes)
     with ExitStack() as held:
         workers = held.enter_context(closing(_workers(rows, resources, pool, progress)))
-        workspace.create()
+        tracking.workspace.create()
         tracking.close_abandoned_runs()
         storage = None
         if any(row.search for row in rows):
             from smoothbench.experiment.study_storage import StudyStorage
 
-            storage = held.enter_context(closing(StudyStorage(workspace, resources.storage)))
+            storage = held.enter_context(closing(StudyStorage(tracking.workspace, resources.storage)))
         held.enter_context(progress)
         fits, record = FitStore(tracking), RowStore(tracking).put
         scheduler = Scheduler(fits, workers, progress)

@@ -14,7 +14,6 @@ from smoothbench.experiment.resources import Resources
 from smoothbench.experiment.row_job import RowJob
 from smoothbench.experiment.row_plan import RowPlan
 from smoothbench.experiment.scheduler import Scheduler
-from smoothbench.store import Workspace
 from smoothbench.store.fits import FitStore
 from smoothbench.store.tracking import Tracking
 from smoothbench.workers.inline import fit_here
@@ -23,12 +22,13 @@ SAMPLE_SECONDS = 0.15
 """A row without a stored fit is timed on about this much training, and on at least one epoch."""
 
 
-def forecast(rows: Sequence[RowPlan], published: Published, resources: Resources) -> list[dict[str, Any]]:
+def forecast(
+    rows: Sequence[RowPlan], published: Published, tracking: Tracking, resources: Resources
+) -> list[dict[str, Any]]:
     """Per row, its `fits`, those `stored` or published, and the `seconds` that it adds. Nothing is stored."""
-    store = FitStore(Tracking(Workspace(resources.workspace), resources.tracking_uri))
-    scheduler, workers = Scheduler(store, None, FitProgress(0, 0, show=False)), resources.jobs or default_jobs(rows)
-    for note in published.notes:
-        FitProgress(0, 0, resources.progress).say(note)
+    scheduler = Scheduler(FitStore(tracking), None, FitProgress(0, 0, show=False))
+    workers = resources.jobs or default_jobs(rows)
+    FitProgress(0, 0, resources.progress).say(*published.notes)
     found = []
     warm: set[str] = set()
     for row in rows:

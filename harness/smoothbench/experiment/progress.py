@@ -52,8 +52,9 @@ class FitProgress:
             self._last_line = now
             self.say(status)
 
-    def say(self, line: str) -> None:
-        self._console.print(line, markup=False, emoji=False)
+    def say(self, *lines: str) -> None:
+        for line in lines:
+            self._console.print(line, markup=False, emoji=False)
 
     def _status(self) -> str:
         done = self._trained + self._stored

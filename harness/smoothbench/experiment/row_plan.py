@@ -9,13 +9,19 @@ from smoothbench.data import Dataset, Split
 from smoothbench.digest import digest
 from smoothbench.experiment.protocols import Protocol
 from smoothbench.experiment.search import Search
-from smoothbench.model import Probe
+from smoothbench.model import Component, Probe
 from smoothbench.model.method import Method, Params
 from smoothbench.training import NUMERICS_VERSION, FitSpec
 from smoothbench.training.spec import Bars
 
 TRIAL_SEED = -1
 """Final fits count their seeds from 0, so none has the seed that its parameters were chosen under."""
+CORE = "the core"
+
+
+def code_name(component: type[Component]) -> str:
+    """Its key among a row's `code`. A probe may share its name with a method."""
+    return f"probe {component.name}" if issubclass(component, Probe) else component.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,9 +127,8 @@ class RowPlan:
     @property
     def code_versions(self) -> dict[str, str]:
         """Of the core, of each part, and of each probe."""
-        parts = {part.name: version for part, version in zip(self.method.parts, self.code, strict=True)}
-        probes = {f"probe {probe.name}": version for probe, version in self.probes.items()}
-        return {"the core": str(NUMERICS_VERSION), **parts, **probes}
+        versions = [*zip(self.method.parts, self.code, strict=True), *self.probes.items()]
+        return {CORE: str(NUMERICS_VERSION)} | {code_name(component): version for component, version in versions}
 
     def final_specs(self, split: int, point: Params) -> list[FitSpec]:
         trial = self.trial_spec(split, point)

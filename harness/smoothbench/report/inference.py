@@ -38,14 +38,15 @@ class Scores:
         return _over_splits(rows) if rows[0]["num_splits"] > 1 else _over_items_and_seeds(rows)
 
     def differences(self, first: Sequence[int], second: Sequence[int]) -> "Scores":
-        each = np.eye(len(self.mean))
-        return self.combined(each[list(first)] - each[list(second)])
+        return self.combined(np.array([first, second], dtype=int).T, np.array([1.0, -1.0]))
 
-    def combined(self, weights: np.ndarray) -> "Scores":
-        """Weighted sums of the rows, from [sums, rows]."""
-        total, spread = weights**2 @ self.seed_variance, weights**4 @ (self.seed_variance**2 / self.seed_freedom)
+    def combined(self, places: np.ndarray, weights: np.ndarray) -> "Scores":
+        """Weighted sums of distinct rows: `places` is [sums, terms], and `weights` is [terms]."""
+        variances = weights**2 * self.seed_variance[places]
+        total, spread = variances.sum(1), (variances**2 / self.seed_freedom[places]).sum(1)
         welch = np.divide(total**2, spread, out=np.ones_like(total), where=spread > 0)
-        return Scores((weights @ self.mean).round(DIGITS), weights @ self.paired, self.scale, total, welch, self.step)
+        mean = (self.mean[places] @ weights).round(DIGITS)
+        return Scores(mean, weights @ self.paired[places], self.scale, total, welch, self.step)
 
     def _errors(self) -> tuple[np.ndarray, np.ndarray]:
         """The two standard errors of each mean, and their degrees of freedom: each [2, rows]."""

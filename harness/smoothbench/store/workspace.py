@@ -10,6 +10,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from smoothbench.errors import RequestError
+from smoothbench.report import write_whole
 
 FORMAT = 2
 DEFAULT_FOLDER = "smoothbench-results"
@@ -58,9 +59,7 @@ class Workspace:
         return artifacts
 
     def record_place(self) -> None:
-        partial = self._manifest.with_suffix(".partial")
-        partial.write_text(json.dumps({"format": FORMAT, "artifacts": self.artifacts}), encoding="utf-8")
-        partial.replace(self._manifest)
+        write_whole(self._manifest, json.dumps({"format": FORMAT, "artifacts": self.artifacts}).encode())
 
     def database(self, name: str, initialise: Callable[[str], None]) -> str:
         """The address of a SQLite database here. A new one is built aside, as half of one would never open."""
