@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
@@ -37,6 +38,17 @@ def call(monkeypatch, capsys):
         return stop.value.code, *capsys.readouterr()
 
     return call
+
+
+def test_the_version_is_the_installed_one(call):
+    assert call("--version") == (0, f"smoothbench {version('smoothbench')}\n", "")
+
+
+@pytest.mark.parametrize(("screenful", "tables"), [(1, 1), (2, 0)])
+def test_a_long_leaderboard_ends_with_its_table_by_depth(call, workspace, monkeypatch, screenful, tables):
+    monkeypatch.setattr("smoothbench.cli.train.SCREENFUL", screenful)
+    _, printed, _ = call("run", "digits", "gcn", "--depth", "1,2", "--jobs", 0, "--probes", "none", *QUICK)
+    assert printed.count("by depth\n") == tables
 
 
 @pytest.mark.parametrize("route", ["file", "entry point"])

@@ -57,6 +57,16 @@ def command(folder, *arguments):
     return CliRunner().invoke(app, [*map(str, arguments), "--workspace", str(folder)], catch_exceptions=False).stdout
 
 
+def test_the_command_lays_methods_against_depths(folder):
+    assert command(folder, "leaderboard", "x,y", "--by-depth").splitlines()[-1].split() == ["a", "60.0", "70.0"]
+
+
+@pytest.mark.parametrize("option", ["--best-depth", "--ranks", "--old-versions", "--json", "--format=csv"])
+def test_what_cannot_be_laid_against_depths_is_refused(folder, option):
+    with pytest.raises(sb.RequestError, match="--by-depth"):
+        command(folder, "leaderboard", "--by-depth", option)
+
+
 def test_the_command_and_the_python_verb_filter_alike(folder):
     printed = json.loads(command(folder, "leaderboard", AWKWARD, "--depth", "4,16", "--trials", 0, "--json"))
     frame = sb.leaderboard(AWKWARD, depth=range(4, 17, 12), trials=0, workspace=folder)

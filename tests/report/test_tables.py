@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from report.made_up import AWKWARD, STUDY, around, row
-from smoothbench.report import FORMATS, Selection, compared, mean_ranks, ranked, render, render_ranks
+from smoothbench.report import FORMATS, Selection, compared, mean_ranks, ranked, render, render_by_depth, render_ranks
 
 
 def test_the_summary_is_the_mean_and_sample_deviation_of_the_finished_fits():
@@ -38,6 +38,26 @@ def test_the_table_shows_verdicts_size_and_time_and_a_row_with_failed_fits_canno
         "Failed fits: the mean is over the fits that finished.",
         "(1) The row is marked 'failed fits'.",
     ]
+
+
+def test_the_table_by_depth_is_ordered_at_the_greatest_depth_and_keeps_marks_and_failures():
+    rows = [
+        around("a", 0.9), around("a", 0.3, depth=16), around("a+b", 0.7), around("a+b", 0.6, depth=16, published="1"),
+        around("c", 0.5), row("c", [0.99] * 9 + [None], depth=16), around("shallow", 0.95),
+        around("a", 0.4, settings={"lr": 1}),
+    ]  # fmt: skip
+    *lines, note = render_by_depth(rows, "table").splitlines()
+    assert lines == [
+        "data, standard protocol, mean test accuracy in %, by depth",
+        "method      2           16  marks",
+        "-------  ----  -----------  ---------",
+        "a+b      70.0         60.0  published",
+        "a        90.0         30.0",
+        "c        50.0  failed fits",
+        "shallow  95.0",
+        "a, lr=1  40.0",
+    ]
+    assert note.startswith("Published:")
 
 
 def test_csv_keeps_its_first_columns_and_agrees_with_json():

@@ -3,6 +3,7 @@
 import gc
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
@@ -24,6 +25,23 @@ app.command("list")(catalogue.list_components)
 app.command()(catalogue.describe)
 app.command()(develop.new_plugin)
 app.command()(develop.check)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"smoothbench {version('smoothbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ import typer
 from smoothbench import api
 from smoothbench.api.browse import make_selection, opened
 from smoothbench.cli.options import AsJson, TrackingUri, WorkspaceFolder
-from smoothbench.errors import unknown
-from smoothbench.report import FORMATS, render, render_ranks
+from smoothbench.errors import RequestError, unknown
+from smoothbench.report import FORMATS, render, render_by_depth, render_ranks
 
 Datasets = Annotated[str | None, typer.Argument(help="One name, or several with commas between. Default: all.")]
 Methods = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these methods; * stands for any text.")]
@@ -31,6 +31,7 @@ def leaderboard(
     best_depth: Annotated[
         bool, typer.Option("--best-depth", help="One row per method, at the depth chosen on validation data.")
     ] = False,
+    by_depth: Annotated[bool, typer.Option("--by-depth", help="A line per method, and a column per depth.")] = False,
     ranks: Annotated[bool, typer.Option("--ranks", help="Mean ranks across the datasets.")] = False,
     old_versions: Annotated[
         bool, typer.Option("--old-versions", help="Include rows from before a plugin or dataset was edited.")
@@ -46,9 +47,12 @@ def leaderboard(
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    if by_depth and (best_depth or ranks or old_versions):
+        raise RequestError("--by-depth cannot be combined with --best-depth, --ranks or --old-versions.")
     selection = make_selection(dataset, method, depth, protocol, trials)
     rows = api.shown_rows(api.stored_rows(suite, workspace, tracking_uri, old_versions), selection, best_depth, ranks)
-    print((render_ranks if ranks else render)(rows, "json" if as_json else format))
+    layout = render_by_depth if by_depth else render_ranks if ranks else render
+    print(layout(rows, "json" if as_json else format))
 
 
 def report(

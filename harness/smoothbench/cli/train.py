@@ -30,8 +30,11 @@ from smoothbench.cli.options import (
 from smoothbench.experiment.notation import parse_assignments
 from smoothbench.experiment.request import Tuning
 from smoothbench.experiment.resources import Resources
-from smoothbench.report import Row, ranked, render
+from smoothbench.report import Row, boards, has_depths, ranked, render, render_by_depth
 from smoothbench.store import Workspace
+
+SCREENFUL = 40
+"""A longer leaderboard of several depths is followed by its table by depth."""
 
 
 @with_manner
@@ -101,7 +104,7 @@ def suite(
 
 def demo(jobs: Jobs = None, workspace: WorkspaceFolder = None) -> None:
     """A small comparison, a small study and their report, with no download."""
-    _train(partial(api.suite_results, "demo", rerun=True), Manner(Resources(jobs=jobs, workspace=workspace)))
+    _train(partial(api.suite_results, "demo"), Manner(Resources(jobs=jobs, workspace=workspace)))
     page = api.write_report(Workspace(workspace).folder / "report.html", workspace=workspace)
     print(
         f"\nThe report is {page}\nTo browse these results: smoothbench leaderboard, or smoothbench ui", file=sys.stderr
@@ -118,10 +121,15 @@ def _train(results: Callable[[Resources, bool], list[Row]], manner: Manner) -> N
     if manner.dry_run:
         print(json.dumps(rows, indent=2) if manner.as_json else _forecast_text(rows))
         return
-    print(render(rows, "json") if manner.as_json else render(ranked(rows), "table"))
+    print(render(rows, "json") if manner.as_json else _results_text(ranked(rows)))
     own = (row for row in rows if not row["published"])
     if any(row["failed_trials"] or any(fit["error"] for fit in row["fits"]) for row in own):
         raise typer.Exit(1)
+
+
+def _results_text(rows: Sequence[Row]) -> str:
+    long = [board for board in boards(rows) if len(board) > SCREENFUL and has_depths(board)]
+    return "\n\n".join([render(rows, "table"), *(render_by_depth(board, "table") for board in long)])
 
 
 def _forecast_text(rows: Sequence[Row]) -> str:

@@ -11,6 +11,7 @@ from smoothbench.report.ranks import mean_ranks
 from smoothbench.report.rows import (
     IDENTITY,
     Row,
+    boards,
     grouped,
     identity_of,
     mean_by_layer,
@@ -20,10 +21,11 @@ from smoothbench.report.rows import (
     summarise,
 )
 from smoothbench.report.selection import Selection
-from smoothbench.report.tables import FORMATS, as_csv, fits_csv, render, render_ranks
+from smoothbench.report.tables import FORMATS, as_csv, fits_csv, render, render_by_depth, render_ranks
+from smoothbench.report.terms import has_depths
 
 __all__ = [
-    "FORMATS", "IDENTITY", "Row", "Selection", "as_csv", "compared", "fits_csv", "grouped", "identity_of",
-    "mean_by_layer", "mean_ranks", "ranked", "render", "render_ranks", "row_figures", "row_name", "settings_text",
-    "summarise", "write_report", "write_whole",
+    "FORMATS", "IDENTITY", "Row", "Selection", "as_csv", "boards", "compared", "fits_csv", "grouped", "has_depths",
+    "identity_of", "mean_by_layer", "mean_ranks", "ranked", "render", "render_by_depth", "render_ranks", "row_figures",
+    "row_name", "settings_text", "summarise", "write_report", "write_whole",
 ]  # fmt: skip

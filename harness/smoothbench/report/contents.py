@@ -12,7 +12,7 @@ from smoothbench.report.ranks import contest, mean_ranks
 from smoothbench.report.rows import Row, boards, grouped
 from smoothbench.report.selection import Selection
 from smoothbench.report.sheets import Sheet, leaderboard_sheet, metric_name, protocol_name, ranks_sheets
-from smoothbench.report.terms import budget, num_seeds, recipe
+from smoothbench.report.terms import budget, has_depths, num_seeds
 
 if TYPE_CHECKING:
     from smoothbench.report.drawing import Drawing
@@ -78,9 +78,8 @@ def _no_ranks(entries: Sequence[Row]) -> Iterator[str]:
 def _best_depth(board: Sequence[Row], at_best_depth: Sequence[Row], were_raw: bool) -> Sheet | None:
     first = board[0]
     own = [row for row in at_best_depth if (row["dataset"], row["protocol"]) == (first["dataset"], first["protocol"])]
-    has_depths = len(set(map(recipe, board))) < len(board)
     has_resamples = were_raw or first["num_splits"] > 1
-    return leaderboard_sheet(own) if own and has_depths and has_resamples else None
+    return leaderboard_sheet(own) if own and has_depths(board) and has_resamples else None
 
 
 def _protocol(board: Sequence[Row]) -> Iterator[str]:

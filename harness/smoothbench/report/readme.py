@@ -8,11 +8,10 @@ from smoothbench.errors import RequestError
 from smoothbench.report.contents import Section, contents
 from smoothbench.report.drawing import Drawing
 from smoothbench.report.files import write_whole
-from smoothbench.report.rows import Row, grouped, row_name, shared_settings
+from smoothbench.report.rows import Row
 from smoothbench.report.selection import Selection
-from smoothbench.report.sheets import Cell, Column, Sheet, metric_name
+from smoothbench.report.sheets import depth_sheet
 from smoothbench.report.tables import markdown, markdown_text
-from smoothbench.report.terms import flaws, recipe
 
 MARK = "<!-- Written by `smoothbench publish` from suite.toml and results.csv. -->"
 ON_EVERY_BOARD = ("depth", "probes", "history")
@@ -79,20 +78,6 @@ def _tables(section: Section) -> Iterator[str]:
     if not section.best_depth:
         yield markdown(section.leaderboard)
         return
-    yield from (markdown(_by_depth(section.rows)), markdown(section.best_depth))
+    yield from (markdown(depth_sheet(section.rows)), markdown(section.best_depth))
     yield from ("<details><summary>Every row, with its interval and verdicts</summary>", markdown(section.leaderboard))
     yield "</details>"
-
-
-def _by_depth(rows: Sequence[Row]) -> Sheet:
-    """A line for each method, in the order of their best rows."""
-
-    def cell(row: Row | None) -> Cell:
-        return Cell("" if row is None else flaws(row)[0] if flaws(row) else f"{100 * row['test_mean']:.1f}")
-
-    methods, shared = list(grouped(rows, recipe).values()), shared_settings(rows)
-    lines = [{row["depth"]: row for row in same} for same in methods]
-    names = Column("method", [Cell(row_name(same[0] | {"depth": None}, shared)) for same in methods], True)
-    depths = sorted({row["depth"] for row in rows})
-    columns = [Column(str(depth), [cell(line.get(depth)) for line in lines]) for depth in depths]
-    return Sheet(f"Mean test {metric_name(rows[0])} in %, by depth", [names, *columns], [])

@@ -7,8 +7,19 @@ from typing import NamedTuple
 
 from smoothbench.report.depths import SHALLOW_DEPTH
 from smoothbench.report.ranks import contest
-from smoothbench.report.rows import DIGITS, SHALLOW, Row, grouped, row_name, settings_text, shared_settings
-from smoothbench.report.terms import FAILED, MEANINGS, OLD, OPTIMISTIC, all_trials, budget, failed_trials, is_current
+from smoothbench.report.rows import DIGITS, SHALLOW, Row, grouped, row_name, settings_text, shared_settings, standing
+from smoothbench.report.terms import (
+    FAILED,
+    MEANINGS,
+    OLD,
+    OPTIMISTIC,
+    all_trials,
+    budget,
+    failed_trials,
+    flaws,
+    is_current,
+    recipe,
+)
 
 
 class Cell(NamedTuple):
@@ -122,6 +133,31 @@ def _notes(rows: Sequence[Row], shared: Row) -> Iterator[str]:
     for row in rows:
         if edges := row.get("study") and row["study"]["edges"]:
             yield f"{row_name(row, shared)}: {' '.join(edges)}"
+
+
+def depth_sheet(rows: Sequence[Row]) -> Sheet:
+    """The compared rows of one leaderboard, with a line for each method and a column for each depth."""
+    shared, depths = shared_settings(rows), sorted({row["depth"] for row in rows})
+    lines = [{row["depth"]: row for row in same} for same in grouped(rows, recipe).values()]
+    # An order by each method's best depth would choose that depth on the test data.
+    lines.sort(key=lambda line: (-max(line), standing(line[max(line)])))
+
+    def score(row: Row | None) -> Cell:
+        if row is None:
+            return Cell("")
+        return Cell(flaws(row)[0], kind="mark") if flaws(row) else Cell(_percent(row["test_mean"]), row["test_mean"])
+
+    def marks(line: dict[int, Row]) -> Cell:
+        found = (mark for row in line.values() if not flaws(row) for mark in row["marks"])
+        return Cell(", ".join(dict.fromkeys(found)), kind="mark")
+
+    columns = [
+        Column("method", [Cell(row_name(line[max(line)] | {"depth": None}, shared)) for line in lines], True),
+        *(Column(str(depth), [score(line.get(depth)) for line in lines]) for depth in depths),
+        Column("marks", [marks(line) for line in lines], True),
+    ]
+    title = f"{rows[0]['dataset']}, {protocol_name(rows[0])}, mean test {metric_name(rows[0])} in %, by depth"
+    return Sheet.of(title, columns, [*_shared_note(shared), *_meanings([row for row in rows if not flaws(row)])])
 
 
 def _meanings(rows: Sequence[Row]) -> list[str]:

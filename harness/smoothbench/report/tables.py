@@ -5,10 +5,11 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from smoothbench.errors import RequestError
 from smoothbench.report.comparison import compared
 from smoothbench.report.latex import latex
 from smoothbench.report.rows import Row, boards, settings_text
-from smoothbench.report.sheets import Sheet, chosen_text, leaderboard_sheet, ranks_sheets
+from smoothbench.report.sheets import Sheet, chosen_text, depth_sheet, leaderboard_sheet, ranks_sheets
 from smoothbench.report.terms import budget
 
 ROW_FIELDS = (
@@ -38,6 +39,13 @@ def render(rows: Sequence[Row], format: str) -> str:
     """Compared rows, in the order given. Formats for people have one table per dataset and protocol."""
     rows = compared(rows)
     return _render(format, rows, ROW_FIELDS, map(_record, rows), map(leaderboard_sheet, boards(rows)))
+
+
+def render_by_depth(rows: Sequence[Row], format: str) -> str:
+    """A line for each method and a column for each depth."""
+    if format not in _LAYOUTS:
+        raise RequestError(f"--by-depth is a layout for people. In {format}, every row already has its depth.")
+    return "\n\n".join(_LAYOUTS[format](depth_sheet(board)) for board in boards(compared(rows)))
 
 
 def render_ranks(entries: Sequence[Row], format: str) -> str:

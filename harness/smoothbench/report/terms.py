@@ -59,6 +59,11 @@ def recipe(row: Row) -> tuple[str, str, Budget]:
     return row["method"], settings_text(row), budget(row)
 
 
+def has_depths(board: Sequence[Row]) -> bool:
+    """Whether some method was run at several."""
+    return len(set(map(recipe, board))) < len(board)
+
+
 def is_current(row: Row) -> bool:
     return row.get("current", True)
 
