@@ -60,6 +60,15 @@ def test_the_table_by_depth_is_ordered_at_the_greatest_depth_and_keeps_marks_and
     assert note.startswith("Published:")
 
 
+@pytest.mark.parametrize(("rivals", "is_explained"), [(0, False), (40, True)])
+def test_a_clear_gap_that_the_correction_leaves_inconclusive_is_explained(rivals, is_explained):
+    rows = [around("a", 0.8), around("b", 0.77, 1), *(around(f"c{number}", 0.8) for number in range(rivals))]
+    rows = compared(rows)
+    assert rows[1]["test_interval"][1] < rows[0]["test_interval"][0]
+    assert (rows[1]["vs_best"]["verdict"] == "inconclusive") == is_explained
+    assert ("intervals lie apart" in render(rows, "table")) == is_explained
+
+
 def test_csv_keeps_its_first_columns_and_agrees_with_json():
     rows = compared([around("a", 0.5), around("a+b", 0.52, 1)])
     record, found = list(csv.DictReader(io.StringIO(render(rows, "csv"))))[1], json.loads(render(rows, "json"))[1]

@@ -123,6 +123,11 @@ def _notes(rows: Sequence[Row], shared: Row) -> Iterator[str]:
             "The test sets are larger than the training sets, where Nadeau and Bengio's correction is very "
             "conservative: intervals are wide, and even a clear gap may be inconclusive."
         )
+    if _is_apart_yet_inconclusive(rows):
+        yield (
+            "A verdict can be inconclusive where two intervals lie apart. An interval is for its row alone, while the "
+            "verdicts share one risk of error, which takes a far larger gap if the seeds or splits are few."
+        )
     shown = set(map(row_name, rows))
     for name in dict.fromkeys(row["vs_best"]["against"] for row in rows if row["vs_best"]):
         if name and name not in shown:
@@ -133,6 +138,17 @@ def _notes(rows: Sequence[Row], shared: Row) -> Iterator[str]:
     for row in rows:
         if edges := row.get("study") and row["study"]["edges"]:
             yield f"{row_name(row, shared)}: {' '.join(edges)}"
+
+
+def _is_apart_yet_inconclusive(rows: Sequence[Row]) -> bool:
+    intervals = {row_name(row): row["test_interval"] for row in rows}
+    pairs = (
+        sorted([row["test_interval"], intervals[found["against"]]])
+        for row in rows
+        for found in (row["vs_plain"], row["vs_best"])
+        if found and found["verdict"] == "inconclusive" and intervals.get(found["against"])
+    )
+    return any(lower[1] < upper[0] for lower, upper in pairs)
 
 
 def depth_sheet(rows: Sequence[Row]) -> Sheet:
