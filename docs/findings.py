@@ -4,6 +4,8 @@ from pathlib import Path
 
 from claims import ewgnn, sde
 from claims.evidence import estimate, verdict
+from smoothbench_ewgnn.ewgnn import EWGNN
+from smoothbench_sde.sde import SDE
 
 PAGE = Path(__file__).with_name("findings.md")
 LONG = 12
@@ -12,24 +14,28 @@ INTRODUCTION = """# Findings
 Each empirical claim of the two papers, put to the [published leaderboards](leaderboards.md). `python docs/findings.py`
 writes this page from their `results.csv` files. The claims, in `docs/claims/`, were fixed before the suites were run.
 
-A claim is a set of lines, each a paired difference with its [95% interval](statistics.md). Unless a note says
-otherwise, the claim is that every line is above zero.
+A claim is tested by a table, each line of which is a paired difference with its [95% interval](statistics.md). Unless a
+note says otherwise, the claim is that every line is above zero. The intervals are not corrected, so one may exclude
+zero while the verdict is inconclusive.
 
 | Verdict | When |
 |---|---|
 | holds | Every line's interval agrees with the claim |
 | does not hold | Some line contradicts it, after Holm's correction over the claim's lines |
 | inconclusive | Anything else. The claim may well be true: three seeds or ten folds resolve only large gaps |
+| not run | Its suite has no results |
 
 These are our implementations, written from the papers' prose; [the methods page](methods.md) has their equations. The
 papers' theorems are not tested here."""
 PAPERS = {
     "SDE": (
-        "`sde[select=random]` is our control: it discretises as many nodes, picked by lot. That discretising parts two "
-        "similar nodes (§4.5) follows from the noise that it adds; the suites' READMEs draw it.",
+        f"{SDE.paper}. "
+        "`sde[select=random]` is our control: it discretises as many nodes, picked by lot. The paper also shows that "
+        "discretising separates two similar nodes (§4.5). That follows from the noise it adds, so we do not test it.",
         sde.CLAIMS,
     ),
     "EWGNN": (
+        f"{EWGNN.paper}. "
         "`ewgnn` is the paper's update with a kernel that is 95% adjacency. `ewgnn[mix=1]` has the kernel of the "
         "paper's prose, which uses no edges, and `ewgnn-authors` is the form in the authors' repository. The control "
         "`ewgnn[beta=0,mix=0]` has neither wave nor kernel, so where it does as well, they are not the cause. "

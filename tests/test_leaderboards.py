@@ -51,6 +51,11 @@ def test_a_published_row_is_reproduced_within_its_interval(workspace):
     assert row["test_interval"][0] <= again.test_mean[0] <= row["test_interval"][1]
 
 
+def test_the_front_page_is_current():
+    generator = runpy.run_path(ROOT / "docs/front_page.py")
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["front_page"](), "run python docs/front_page.py"
+
+
 @pytest.fixture
 def evidence(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "docs")
@@ -83,7 +88,7 @@ def test_a_line_of_a_claim_is_a_corrected_paired_t(evidence, monkeypatch):
         ([(True, 0.001), "not run"], "inconclusive"),
         ([(False, 0.04), (True, 0.5)], "inconclusive"),
         ([(False, 0.02), (True, 0.5), "not run"], "does not hold"),
-        (["not run"], "inconclusive (not run)"),
+        (["not run"], "not run"),
     ],
 )
 def test_a_claim_needs_every_line_and_falls_to_one(evidence, lines, verdict):

@@ -133,4 +133,4 @@ def verdict(estimates: Sequence[Estimate | str], exceptions: int = 0) -> str:
         return "does not hold"
     if (inside & ((holm(p) if exceptions else p) <= ALPHA)).sum() >= len(estimates) - exceptions:
         return "holds"
-    return "inconclusive (not run)" if set(estimates) == {"not run"} else "inconclusive"
+    return "not run" if set(estimates) == {"not run"} else "inconclusive"
