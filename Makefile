@@ -17,7 +17,7 @@ lint: install
 
 pages: install
 	$(BIN)/smoothbench publish $(filter-out leaderboards/demo/,$(dir $(wildcard leaderboards/*/suite.toml)))
-	$(BIN)/python docs/front_page.py
+	$(BIN)/python docs/excerpts.py
 	$(BIN)/python docs/findings.py
 	$(BIN)/python docs/catalogue.py
 

@@ -51,9 +51,10 @@ def test_a_published_row_is_reproduced_within_its_interval(workspace):
     assert row["test_interval"][0] <= again.test_mean[0] <= row["test_interval"][1]
 
 
-def test_the_front_page_is_current():
-    generator = runpy.run_path(ROOT / "docs/front_page.py")
-    assert generator["PAGE"].read_text(encoding="utf-8") == generator["front_page"](), "run python docs/front_page.py"
+def test_the_tables_in_the_manual_are_current():
+    generator = runpy.run_path(ROOT / "docs/excerpts.py")
+    for page in generator["EXCERPTS"]:
+        assert page.read_text(encoding="utf-8") == generator["renewed"](page), "run python docs/excerpts.py"
 
 
 @pytest.fixture
