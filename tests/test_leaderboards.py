@@ -86,7 +86,7 @@ def test_a_line_of_a_claim_is_a_corrected_paired_t(evidence, monkeypatch):
     [
         ([(True, 0.04), (True, 0.04)], "holds"),
         ([(True, 0.001), (True, 0.06)], "inconclusive"),
-        ([(True, 0.001), "not run"], "inconclusive"),
+        ([(True, 0.001), "not run"], "inconclusive (partly run)"),
         ([(False, 0.04), (True, 0.5)], "inconclusive"),
         ([(False, 0.02), (True, 0.5), "not run"], "does not hold"),
         (["not run"], "not run"),

@@ -133,4 +133,6 @@ def verdict(estimates: Sequence[Estimate | str], exceptions: int = 0) -> str:
         return "does not hold"
     if (inside & ((holm(p) if exceptions else p) <= ALPHA)).sum() >= len(estimates) - exceptions:
         return "holds"
-    return "not run" if set(estimates) == {"not run"} else "inconclusive"
+    if "not run" in estimates:
+        return "not run" if set(estimates) == {"not run"} else "inconclusive (partly run)"
+    return "inconclusive"
