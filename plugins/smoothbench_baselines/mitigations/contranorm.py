@@ -1,9 +1,9 @@
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 import smoothbench as sb
-from smoothbench_baselines.row_blocks import MAX_NODES, by_row_blocks
+from smoothbench_baselines.row_blocks import MAX_NODES
+from smoothbench_baselines.similar_rows import similar_rows
 
 
 class ContraNorm(sb.Mitigation):
@@ -29,19 +29,5 @@ class ContraNorm(sb.Mitigation):
         self.norms = nn.ModuleList(nn.LayerNorm(layout.width) for _ in range(layout.hidden_layers))
 
     def before_activation(self, h: Tensor, ctx: sb.Context) -> Tensor:
-        graph = ctx.graph
-        edges = graph.looped
-
-        def similar(rows: slice, start: int, unit: Tensor, h: Tensor) -> Tensor:
-            scores = (unit[rows] / self.tau) @ unit.T
-            if self.mask:
-                first = start + rows.start
-                near = slice(edges.indptr[first], edges.indptr[start + rows.stop])
-                # Not -inf, which would make a fully masked row NaN.
-                scores[edges.rows[near] - first, edges.columns[near] - start] = torch.finfo(h.dtype).min
-            return scores.softmax(1) @ h
-
-        push = h - by_row_blocks(graph, similar, F.normalize(h, eps=1e-6), h)
-        if self.mask:
-            push = push * (graph.degree + 1 < graph.spread(graph.sizes)).unsqueeze(1)
+        push = h - similar_rows(ctx.graph, F.normalize(h, eps=1e-6), h, self.tau, self.mask)
         return self.norms[ctx.layer](h.add(push, alpha=self.scale))
