@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from smoothbench.errors import RequestError
 from smoothbench.report.comparison import is_compared
+from smoothbench.report.leaderboard_sheet import leaderboard_sheet
 from smoothbench.report.ranks import contest, mean_ranks
+from smoothbench.report.ranks_sheets import ranks_sheets
 from smoothbench.report.rows import Row, boards, grouped
 from smoothbench.report.selection import Selection
-from smoothbench.report.sheets import Sheet, leaderboard_sheet, metric_name, protocol_name, ranks_sheets
+from smoothbench.report.sheets import Sheet, metric_name, protocol_name
 from smoothbench.report.terms import budget, has_depths, num_seeds
 
 if TYPE_CHECKING:

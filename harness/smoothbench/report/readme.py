@@ -6,11 +6,11 @@ from pathlib import Path
 
 from smoothbench.errors import RequestError
 from smoothbench.report.contents import Section, contents
+from smoothbench.report.depth_sheet import depth_sheet
 from smoothbench.report.drawing import Drawing
 from smoothbench.report.files import write_whole
 from smoothbench.report.rows import Row
 from smoothbench.report.selection import Selection
-from smoothbench.report.sheets import depth_sheet
 from smoothbench.report.tables import markdown, markdown_text
 
 MARK = "<!-- Written by `smoothbench publish` from suite.toml and results.csv. -->"

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from smoothbench.errors import RequestError
 from smoothbench.report.comparison import compared
+from smoothbench.report.depth_sheet import depth_sheet
 from smoothbench.report.latex import latex
+from smoothbench.report.leaderboard_sheet import chosen_text, leaderboard_sheet
+from smoothbench.report.ranks_sheets import ranks_sheets
 from smoothbench.report.rows import Row, boards, settings_text
-from smoothbench.report.sheets import Sheet, chosen_text, depth_sheet, leaderboard_sheet, ranks_sheets
+from smoothbench.report.sheets import Sheet
 from smoothbench.report.terms import budget
 
 ROW_FIELDS = (
