@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from smoothbench.experiment.suites import load_suite
+from claims.evidence import published
+from claims.ewgnn import CITATIONS
 from smoothbench.report import render_by_depth
 
 ROOT = Path(__file__).parents[1]
 START, END = "<!-- Written by docs/excerpts.py -->", "<!-- End -->"
-CITATIONS = "Cora", "CiteSeer"
 IN_THE_LITERATURE = {
     "appnp": (83.7, 71.5),
     "dagnn": (84.4, 73.3),
@@ -22,10 +22,6 @@ IN_THE_LITERATURE = {
     "s2gc": (83.0, 73.6),
     "sgc": (81.0, 71.9),
 }
-
-
-def published(suite):
-    return load_suite(ROOT / "leaderboards" / suite).published_rows()
 
 
 def by_depth():

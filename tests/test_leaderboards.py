@@ -51,18 +51,18 @@ def test_a_published_row_is_reproduced_within_its_interval(workspace):
     assert row["test_interval"][0] <= again.test_mean[0] <= row["test_interval"][1]
 
 
-def test_the_tables_in_the_manual_are_current():
-    generator = runpy.run_path(ROOT / "docs/excerpts.py")
-    for page in generator["EXCERPTS"]:
-        assert page.read_text(encoding="utf-8") == generator["renewed"](page), "run python docs/excerpts.py"
-
-
 @pytest.fixture
 def evidence(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "docs")
     from claims import evidence
 
     return evidence
+
+
+def test_the_tables_in_the_manual_are_current(evidence):
+    generator = runpy.run_path(ROOT / "docs/excerpts.py")
+    for page in generator["EXCERPTS"]:
+        assert page.read_text(encoding="utf-8") == generator["renewed"](page), "run python docs/excerpts.py"
 
 
 def test_the_findings_are_current(evidence):
@@ -72,7 +72,7 @@ def test_the_findings_are_current(evidence):
 
 def test_a_line_of_a_claim_is_a_corrected_paired_t(evidence, monkeypatch):
     rows = [around("a", 0.8), around("b", 0.7, shift=1), around("c", 0.75, shift=3)]
-    monkeypatch.setattr(evidence, "_published", lambda suite: rows)
+    monkeypatch.setattr(evidence, "published", lambda suite: rows)
     a, b, c = (evidence.Pick("any", "data", method) for method in "abc")
     found = evidence.estimate(evidence.gap(a, [b, c]), evidence.POINTS, (5, inf))
     gaps = 100 * np.array([1, -0.5, -0.5]) @ [[fit["test"] for fit in row["fits"]] for row in rows]

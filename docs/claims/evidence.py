@@ -28,7 +28,7 @@ class Pick:
 
     def row(self):
         """None if the suite has not been run on the dataset."""
-        board = [r for r in _published(self.suite) if (r["dataset"], r["protocol"]) == (self.dataset, self.protocol)]
+        board = [r for r in published(self.suite) if (r["dataset"], r["protocol"]) == (self.dataset, self.protocol)]
         found = [
             row
             for row in board
@@ -42,7 +42,7 @@ class Pick:
 
 
 @cache
-def _published(suite):
+def published(suite):
     return load_suite(LEADERBOARDS / suite).published_rows()
 
 
