@@ -23,20 +23,21 @@ def test_nothing_is_lost_to_kills_at_random_moments(verb, tmp_path):
     assert KILLS["survive"](verb, kills=2, seed=0, folder=tmp_path).total() == 2
 
 
-def test_ctrl_c_stops_the_command_and_its_workers_and_says_how_to_continue(workspace):
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_ctrl_c_or_kill_stops_the_command_and_its_workers_and_says_how_to_continue(workspace, send, number):
     words = "run", "digits", "gcn[epochs=1000000]", "gcn[epochs=1]", "--seeds=1", "--jobs=2"
     # A job in a shell's background inherits an ignored SIGINT.
     command = start(*words, process_group=0, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     try:
         wait_for(lambda: len(sb.leaderboard()))
         family, started = psutil.Process(command.pid).children(recursive=True), time.monotonic()
-        os.killpg(command.pid, signal.SIGINT)  # As a terminal sends it.
+        send(command.pid, number)
         status, (_, errors) = command.wait(30), command.communicate(timeout=30)
     finally:
         kill_tree(command)
     wait_for(lambda: not any(map(is_running, family)), seconds=5)
     assert time.monotonic() - started < 5
-    assert (status, "run the same command to continue" in errors, "Traceback" in errors) == (130, True, False)
+    assert (status, errors.endswith("run the same command to continue.\n"), "Traceback" in errors) == (130, True, False)
     assert sb.leaderboard().method.tolist() == ["gcn[epochs=1]"]
 
 

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
 import gc
+import signal
 import sys
 import warnings
 from typing import Annotated
@@ -47,6 +48,7 @@ def _options(
 def main() -> None:
     """Exit with 0 when done, 1 if some fit failed, and 2 for a bad request."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A batch system's stop is as clean as Ctrl-C.
     gc.set_threshold(100_000)  # Collecting among the objects that imports make costs a fifth of their time.
     try:
         app(prog_name="smoothbench")

@@ -1,6 +1,5 @@
 """The commands that show stored results: leaderboard, report, publish and ui."""
 
-import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -101,7 +100,6 @@ def ui(
 
     if not (tracking := opened(workspace, tracking_uri)).is_local:
         return show(f"MLflow is at {tracking.address}.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), serving(tracking, port) as server:
         show(f"MLflow is at http://{HOST}:{port}. Ctrl-C stops it.")
         raise typer.Exit(1 if server.wait() else 0)
