@@ -129,6 +129,18 @@ def test_other_built_in_code_is_accepted_from_another_release_only_and_is_marked
     assert run(folder, dataset="digits").marks.tolist() == [["published", "earlier code"]] * 2 + [[]] * 2
 
 
+def test_a_saved_row_names_the_release_that_trained_it(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("smoothbench.store.fits._versions", lambda: {"smoothbench": "0.0.1"})
+        run(folder, rerun=True, dataset="digits")
+    run(folder, rerun=True, save=True)
+    saved = sb.leaderboard(suite=folder)
+    assert {*zip(saved.dataset, saved.published, strict=True)} == {
+        ("digits", "0.0.1"),
+        ("ring.npz", version("smoothbench")),
+    }
+
+
 def test_saving_one_dataset_keeps_the_others_and_saving_again_changes_nothing(folder):
     before = (folder / "results.csv").read_bytes()
     run(folder, save=True, dataset="DIGITS")

@@ -13,7 +13,7 @@ FIT = {"epochs": 3, "probes": {"norm": [1.23456789e-30, None]}, "params": {"lr":
 
 
 def made(method, scores, **fields):
-    return row(method, scores, per_fit=FIT, conditions="1", code={}, published=None, **fields)
+    return row(method, scores, per_fit=FIT, conditions="1", code={}, published="0.1.0", **fields)
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 """The verbs on suites: running one, and publishing its results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from smoothbench.api.arguments import frame, listed
+from smoothbench.api.browse import opened
 from smoothbench.api.train import carry_out, listed_methods
 from smoothbench.errors import RequestError
 from smoothbench.experiment.resources import Resources
@@ -70,8 +71,19 @@ def suite_results(
         _require_settled(rows)
         run = {row["dataset"] for row in rows}
         others = whole.published_rows() if dataset else []  # Read again: another command may have saved meanwhile.
-        write_results(results_file, [*(row for row in others if row["dataset"] not in run), *rows])
+        kept = [row for row in others if row["dataset"] not in run]
+        write_results(results_file, [*kept, *_with_releases(rows, resources)])
     return compared(rows)
+
+
+def _with_releases(rows: Sequence[Row], resources: Resources) -> Iterator[Row]:
+    from smoothbench.store.fits import FitStore
+    from smoothbench.store.rows import board_name
+
+    fits = FitStore(opened(resources.workspace, resources.tracking_uri))
+    for row in rows:
+        board, key = board_name(row["dataset"], row["protocol"]), row["fits"][0]["key"]
+        yield row | {"published": row["published"] or fits.release_of(board, key)}
 
 
 def _own_folder(suite: "Suite") -> Path:

@@ -64,6 +64,12 @@ class FitStore:
         record = self._tracking.read(run, FILE)
         return FitResult.from_json(record["result"]) if record else None
 
+    def release_of(self, board: str, key: str) -> str:
+        """The version of smoothbench that trained a final fit, which may be older than the one that reuses it."""
+        runs = self._tracking.runs(self._tracking.experiment(f"{board} fits", "fits"), key=key)
+        record = self._tracking.read(runs[-1], FILE) if runs else None
+        return str((record["versions"] if record else _versions())["smoothbench"])
+
     def put(self, address: FitAddress, name: str, params: Mapping[str, object], result: FitResult) -> None:
         """Store a fit. Failures stay on record.
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,7 +83,7 @@ def write_results(path: Path, rows: Sequence[Row]) -> None:
 
 def _lines(row: Row) -> Iterator[Row]:
     details = {name: row[name] for name in _Details.model_fields} | {"exhibits": _rounded(row["exhibits"])}
-    shared = {name: row[name] for name in IDENTITY} | {"published": row["published"] or version("smoothbench")}
+    shared = {name: row[name] for name in (*IDENTITY, "published")}
     for place, fit in enumerate(row["fits"]):
         yield shared | fit | {name: _rounded(fit[name]) for name in _ROUNDED} | {"row": None if place else details}
 
