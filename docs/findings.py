@@ -51,11 +51,16 @@ def table(header, lines):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *lines])
 
 
+def number(value, claim):
+    if not claim.measure.of:
+        return f"{value:+.1f}"
+    return format(value, ",.0f" if 100 <= abs(value) < 1e6 else ".3g")
+
+
 def cell(found, claim):
     if isinstance(found, str):
         return found
-    style = ".3g" if claim.measure.of else "+.1f"
-    mean, low, high = (format(found.mean + side * found.margin, style) for side in (0, -1, 1))
+    mean, low, high = (number(found.mean + side * found.margin, claim) for side in (0, -1, 1))
     return f"{mean} ({low} to {high})"
 
 
