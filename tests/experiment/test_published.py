@@ -219,3 +219,9 @@ def test_a_readme_of_the_users_own_is_not_overwritten(folder):
     with pytest.raises(sb.RequestError, match="not written by this command"):
         sb.publish(folder)
     assert (folder / "README.md").read_text() == "Mine"
+
+
+def test_a_featured_method_must_have_results(folder):
+    edit(folder / "suite.toml", "seeds = 2", 'seeds = 2\nfeatured = ["gcn+centre"]')
+    with pytest.raises(sb.RequestError, match=r"featured method.*gcn\+centre.*gcn\+center"):
+        sb.publish(folder)

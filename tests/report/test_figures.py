@@ -82,6 +82,8 @@ def test_a_crowded_figure_names_the_best_methods_and_their_backbone():
     (drawing,) = board_drawings(Selection().rows(rows), {})
     assert list(drawing.legend) == ["a", *(f"a+{k}" for k in range(23, 30)), "other methods"]
     assert len(drawn([drawing], "depth").lines) == 30
+    (drawing,) = board_drawings(Selection().rows(rows), {}, featured=["a+03"])
+    assert list(drawing.legend) == ["a", "a+03", *(f"a+{k}" for k in range(24, 30)), "other methods"]
 
 
 def test_a_method_keeps_its_colour_from_one_leaderboard_to_the_next():

@@ -115,7 +115,7 @@ def publish(folder: str | Path, *, check: bool = False) -> bool:
 
     loaded = load_suite(Path(folder))
     rows = loaded.published_rows()
-    readme = Readme(_own_folder(loaded), loaded.description, loaded.datasets, rows)
+    readme = Readme(_own_folder(loaded), loaded.description, loaded.datasets, rows, loaded.featured)
     is_stale = readme.is_stale()
     if not check:
         readme.write()

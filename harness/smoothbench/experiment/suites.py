@@ -42,6 +42,7 @@ class _Terms(BaseModel):
 
 class _File(_Terms):
     description: str = ""
+    featured: list[str] = []
     comparison: list[_Terms] = []
 
 
@@ -51,6 +52,7 @@ class Suite:
 
     name: str
     description: str
+    featured: list[str]
     requests: list[Request]
     folder: Path | None
 
@@ -102,7 +104,7 @@ def load_suite(given: str | Path) -> Suite:
     except (OSError, ValueError, RecursionError) as error:
         raise RequestError(f"{path}: {getattr(error, 'strerror', None) or error}.") from error
     folder = path.absolute().parent if path.stem == "suite" else None
-    return Suite(folder.name if folder else path.stem, parsed.description, requests, folder)
+    return Suite(folder.name if folder else path.stem, parsed.description, parsed.featured, requests, folder)
 
 
 def _problem(error: ValidationError) -> str:

@@ -48,7 +48,7 @@ class Contents:
     no_ranks: list[str]
 
 
-def contents(rows: Sequence[Row], selection: Selection) -> Contents:
+def contents(rows: Sequence[Row], selection: Selection, featured: Sequence[str] = ()) -> Contents:
     """Rows that were compared already have lost their `resampled`, so on one split they get no table of best depths."""
     shown, at_best_depth = selection.rows(rows), selection.best_depths(rows)
     if not shown:
@@ -61,7 +61,7 @@ def contents(rows: Sequence[Row], selection: Selection) -> Contents:
             _best_depth(board, at_best_depth, were_raw=not is_compared(rows)),
             drawings,
         )
-        for board, drawings in zip(boards(shown), _drawings(boards(shown)), strict=True)
+        for board, drawings in zip(boards(shown), _drawings(boards(shown), featured), strict=True)
     ]
     entries = mean_ranks(at_best_depth if any(section.best_depth for section in sections) else shown)
     contested = {contest(entry) for entry in entries if entry["mean_rank"] and len(entry["ranks"]) > 1}
@@ -106,14 +106,15 @@ def _protocol(board: Sequence[Row]) -> Iterator[str]:
     yield from dict.fromkeys(note for row in board for note in row["notes"])
 
 
-def _drawings(leaderboards: Sequence[Sequence[Row]]) -> Iterator[dict[str, "Drawing"]]:
+def _drawings(leaderboards: Sequence[Sequence[Row]], featured: Sequence[str]) -> Iterator[dict[str, "Drawing"]]:
     from smoothbench.report.figures import board_drawings
 
     colours: dict[str, int] = {}
     taken: set[str] = set()
     for board in leaderboards:
         stem = f"{board[0]['dataset'][:60]}-{board[0]['protocol']}"
-        yield {_file_name(f"{stem}-{one.name[:80]}", taken): one for one in board_drawings(board, colours)}
+        drawings = board_drawings(board, colours, featured)
+        yield {_file_name(f"{stem}-{one.name[:80]}", taken): one for one in drawings}
 
 
 def _file_name(text: str, taken: set[str]) -> str:

@@ -24,7 +24,7 @@ def row_drawings(row: Row) -> Iterator[Drawing]:
     yield from _studies([row], row["settings"])
 
 
-def board_drawings(board: Sequence[Row], colours: dict[str, int]) -> Iterator[Drawing]:
+def board_drawings(board: Sequence[Row], colours: dict[str, int], featured: Sequence[str] = ()) -> Iterator[Drawing]:
     """From a leaderboard's compared rows, best first. A figure names no more methods than it has colours.
 
     `colours` remembers each method's, so that it keeps it from one leaderboard to the next where it can.
@@ -34,7 +34,7 @@ def board_drawings(board: Sequence[Row], colours: dict[str, int]) -> Iterator[Dr
         return
     shared = shared_settings(rows)
     methods = {key: sorted(same, key=lambda row: row["depth"]) for key, same in grouped(rows, recipe).items()}
-    labels = {key: row_name(methods[key][0] | {"depth": None}, shared) for key in _featured(rows)}
+    labels = {key: row_name(methods[key][0] | {"depth": None}, shared) for key in _named(rows, featured)}
     legend = _looks(list(labels.values()), colours)
     looks = {key: legend[label] for key, label in labels.items()}
     crowded = len(looks) < len(methods)
@@ -73,10 +73,11 @@ def board_drawings(board: Sequence[Row], colours: dict[str, int]) -> Iterator[Dr
     yield from _studies([row for row in rows if row["study"]][: len(COLOURS)], shared)
 
 
-def _featured(rows: Sequence[Row]) -> list[tuple]:
-    """The best methods, each after its plain backbone, while there are colours for them."""
+def _named(rows: Sequence[Row], featured: Sequence[str]) -> list[tuple]:
+    """The featured methods and then the best, each after its plain backbone, while there are colours for them."""
     present = set(map(recipe, rows))
-    wanted = (recipe(one) for row in rows for one in (row | (row["plain"] or {}), row))
+    ordered = sorted(rows, key=lambda row: row["method"] not in featured)
+    wanted = (recipe(one) for row in ordered for one in (row | (row["plain"] or {}), row))
     return sorted([key for key in dict.fromkeys(wanted) if key in present][: len(COLOURS)])
 
 

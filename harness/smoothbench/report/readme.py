@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from smoothbench.errors import RequestError
+from smoothbench.errors import RequestError, unknown
 from smoothbench.report.contents import Section, contents
 from smoothbench.report.depth_sheet import depth_sheet
 from smoothbench.report.drawing import Drawing
@@ -20,13 +20,19 @@ _FIGURE = re.compile(r"\]\((figures/[a-z0-9-]+\.svg)\)$", re.MULTILINE)
 
 
 class Readme:
-    def __init__(self, folder: Path, description: str, datasets: Sequence[str], rows: Sequence[Row]) -> None:
+    def __init__(
+        self, folder: Path, description: str, datasets: Sequence[str], rows: Sequence[Row], featured: Sequence[str]
+    ) -> None:
         self._folder = folder
         self._path = folder / "README.md"
         self._figures: dict[str, Drawing] = {}
         blocks = [MARK, f"# {markdown_text(folder.name)}", markdown_text(description), *_status(datasets, rows)]
         if rows:
-            held = contents([row | {"published": None} for row in rows], Selection())  # The status says it once.
+            methods = {row["method"] for row in rows}
+            if absent := [name for name in featured if name not in methods]:
+                raise unknown("featured method", absent[0], sorted(methods))
+            unmarked = [row | {"published": None} for row in rows]  # The status says it once.
+            held = contents(unmarked, Selection(), featured)
             blocks += ["## Mean ranks", *map(markdown, held.ranks)] if held.ranks else []
             for section in held.sections:
                 drawings = {
