@@ -74,9 +74,9 @@ def board_drawings(board: Sequence[Row], colours: dict[str, int], featured: Sequ
 
 
 def _named(rows: Sequence[Row], featured: Sequence[str]) -> list[tuple]:
-    """The featured methods and then the best, each after its plain backbone, while there are colours for them."""
+    """The featured methods, deepest first, then the best, each after its plain backbone, while colours last."""
     present = set(map(recipe, rows))
-    ordered = sorted(rows, key=lambda row: row["method"] not in featured)
+    ordered = sorted(rows, key=lambda row: -row["depth"] if row["method"] in featured else 1)
     wanted = (recipe(one) for row in ordered for one in (row | (row["plain"] or {}), row))
     return sorted([key for key in dict.fromkeys(wanted) if key in present][: len(COLOURS)])
 
