@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def _sealed_environment(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _seeded():
+    random.seed(0)  # PyG draws its fake datasets from this one.
     torch.manual_seed(0)
 
 
