@@ -32,7 +32,7 @@ class FitAddress:
 
     @property
     def experiment(self) -> str:
-        return f"{self.board} {self.kind}"
+        return _experiment_name(self.board, self.kind)
 
 
 class FitStore:
@@ -52,13 +52,17 @@ class FitStore:
     def get(self, address: FitAddress) -> FitResult | None:
         """What was stored under this key when the command first asked for its family."""
         if (family := (address.experiment, address.family)) not in self._families:
-            experiment = self._tracking.find(address.experiment)
-            runs = self._tracking.runs(experiment, family=address.family) if experiment else []
-            runs.sort(key=lambda run: run.status == "FINISHED")  # A success outlives any later failure.
+            runs = self._runs(address.experiment, family=address.family)
             latest = self._families[family] = {run.tags["key"]: run for run in runs}
             self._doubles += [run for run in runs if run.status == "FINISHED" and run is not latest[run.tags["key"]]]
         run = self._families[family].get(address.key)
         return self._read(run) if run else None
+
+    def _runs(self, experiment_name: str, **tags: str) -> list[Run]:
+        """Of one key's runs, the last is the one that counts: a success outlives any later failure."""
+        experiment = self._tracking.find(experiment_name)
+        runs = self._tracking.runs(experiment, **tags) if experiment else []
+        return sorted(runs, key=lambda run: run.status == "FINISHED")
 
     def _read(self, run: Run) -> FitResult | None:
         record = self._tracking.read(run, FILE)
@@ -66,7 +70,7 @@ class FitStore:
 
     def release_of(self, board: str, key: str) -> str:
         """The version of smoothbench that trained a final fit, which may be older than the one that reuses it."""
-        runs = self._tracking.runs(self._tracking.experiment(f"{board} fits", "fits"), key=key)
+        runs = self._runs(_experiment_name(board, "fits"), key=key)
         record = self._tracking.read(runs[-1], FILE) if runs else None
         return str((record["versions"] if record else _versions())["smoothbench"])
 
@@ -97,6 +101,10 @@ class FitStore:
             )
             for run in replaced:
                 tracking.delete(run)
+
+
+def _experiment_name(board: str, kind: str) -> str:
+    return f"{board} {kind}"
 
 
 def _metrics(result: FitResult, with_curves: bool) -> Iterator[Point]:
