@@ -36,9 +36,9 @@ def spec_for(dataset, method, **options):
 @pytest.mark.parametrize(("method", "task"), CASES)
 def test_a_method_trains_there_and_computes_the_cpus_loss_and_gradients(device, method, task):
     dataset = DATASETS[task]()
-    spec, found = spec_for(dataset, method), []
+    spec, found = spec_for(dataset, method, probes="gradient_norm"), []
     result = fit(replace(spec, device=device), dataset.private_copy)
-    assert result.problem is None, result.failure.traceback
+    assert result.problem is None, result.failure or result.problem
     for place in ("cpu", device):
         with isolated(0):
             trainer = trainer_for(replace(spec, device=place), dataset, 0)
@@ -82,3 +82,28 @@ def test_the_gpu_agrees_with_the_cpu_within_noise_and_is_recorded(workspace):
     cpu, gpu = (sb.run("digits", "gcn", seeds=5, device=place).iloc[0] for place in ("cpu", "cuda"))
     assert (cpu.device, gpu.device, gpu.fits[0]["cached"]) == ("cpu", "cuda", False)
     assert abs(cpu.test_mean - gpu.test_mean) < 3 * max(cpu.test_std, gpu.test_std)
+
+
+@needs_gpu
+def test_the_seed_fixes_the_gpus_draws_and_the_callers_generator_is_left_alone():
+    before, draws = torch.cuda.get_rng_state(), []
+    for seed in (1, 1, 2):
+        with isolated(seed, "cuda"):
+            draws.append(sb.dropout(torch.ones(200, device="cuda"), 0.5, training=True).tolist())
+    assert draws[0] == draws[1] != draws[2]
+    assert torch.equal(torch.cuda.get_rng_state(), before)
+
+
+@needs_gpu
+@pytest.mark.parametrize(("how", "cause"), [("index", "device-side assert"), ("allocate", "out of memory")])
+def test_a_fault_on_the_gpu_costs_only_its_own_fits(workspace, how, cause):
+    class Faulty(sb.Mitigation):
+        name = "faulty"
+
+        def before_activation(self, h, ctx):
+            return h[ctx.graph.sizes] if how == "index" else h.new_empty(2**40)
+
+    methods, options = [("gcn", Faulty), "mlp", ("mlp", Faulty), "gcn"], {"params": {"epochs": 2}, "probes": "none"}
+    rows = sb.run(node_dataset(), methods, seeds=1, jobs=1, device="cuda", **options).set_index("method")
+    assert rows.n.to_dict() == {"gcn+faulty": 0, "mlp": 1, "mlp+faulty": 0, "gcn": 1}
+    assert cause in rows.fits["gcn+faulty"][0]["error"]

@@ -74,7 +74,7 @@ class Part(Component):
         return widths[-1]
 
     def extra_loss(self, logits: Tensor, ctx: Context) -> Tensor | float:
-        """A term to add to the loss, after each forward pass in training."""
+        """A term to add to the loss, after each pass in training. A probe of gradients asks in evaluation mode too."""
         return 0.0
 
     def parameter_groups(self) -> list[dict[str, Any]]:

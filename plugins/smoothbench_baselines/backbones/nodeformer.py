@@ -93,7 +93,7 @@ class NodeFormerLayer(nn.Module):
         z = torch.stack([self._attend(*head, graph) for head in heads], 1)
         for recipe, weight in zip(RECIPES, self.relation.sigmoid(), strict=False):
             z = z.addcmul(weight, ctx.propagate(graph.operator(recipe), values).view_as(z))
-        if self.training:
+        if self.training or torch.is_grad_enabled():
             ctx.carry.setdefault(NodeFormerLayer, []).append(_edge_likelihood(q, k, graph))
         return self.norm(h + self.out(z.flatten(1)))
 
