@@ -8,6 +8,7 @@ from torch_geometric.nn import global_add_pool, global_mean_pool
 from torch_geometric.utils import to_dense_adj
 
 import smoothbench as sb
+from smoothbench.graph.runs import TILE_ROWS, attend_by_tiles
 from support import assert_same_function, dense_normalized, graph_lists, pack
 
 
@@ -52,6 +53,14 @@ def test_reductions_stay_within_each_graph(graphs):
     assert_same_function(graph.mean(v), global_mean_pool(v, graph.batch)[graph.batch], [v])
     assert_same_function(graph.mean(v.view(-1, 2, 2)), graph.mean(v).reshape(-1, 2, 2), [v])
     assert_same_function(graph.attend(q, k, v), (q @ k.T * same_graph) @ v, inputs)
+
+
+@given(st.lists(st.integers(1, 3 * TILE_ROWS) | st.just(TILE_ROWS), min_size=1, max_size=4))
+def test_attention_by_tiles_equals_its_dense_form(sizes):
+    graph = sb.Graph.from_edges([[], []], None, sizes)
+    q, k, v = inputs = [torch.randn(graph.num_nodes, width).double().requires_grad_() for width in (3, 3, 4)]
+    expected = (q @ k.T * (graph.batch[:, None] == graph.batch)) @ v
+    assert_same_function(attend_by_tiles(q, k, v, graph.ptr), expected, inputs, 1e-9)
 
 
 def test_other_edges_give_other_operators():

@@ -10,13 +10,17 @@ from torch import Tensor
 
 from smoothbench.graph import kernels
 from smoothbench.graph.kernels import Array, is_compiled_for, kernel
+from smoothbench.graph.pattern import offsets, ranges
+
+TILE_ROWS = 32
 
 
 def sum_runs(matrices: Sequence[Tensor], ptr: Tensor) -> Tensor:
     """A row per run: the sums of its rows in each matrix, side by side."""
     if is_compiled_for(*matrices):
         return _SumRuns.apply(ptr, *matrices)
-    rows, owner = torch.cat(list(matrices), 1), torch.repeat_interleave(ptr.diff())
+    rows = torch.cat(list(matrices), 1)
+    owner = torch.repeat_interleave(ptr.diff(), output_size=len(rows))
     return rows.new_zeros(len(ptr) - 1, rows.shape[1]).index_add_(0, owner, rows)
 
 
@@ -48,12 +52,25 @@ class _SumRuns(torch.autograd.Function):
 
 def attend_within(queries: Tensor, keys: Tensor, values: Tensor, ptr: Tensor) -> Tensor:
     """Q (Kᵀ V) within each run."""
-    if len(ptr) > 2 and is_compiled_for(queries, keys, values):
-        return _Attend.apply(queries, keys, values, ptr)
-    sizes = ptr.diff().tolist()
-    runs = zip(*(rows.split(sizes) if len(sizes) > 1 else [rows] for rows in (queries, keys, values)), strict=True)
-    parts = [(q @ k.T) @ v if q.shape[0] < q.shape[1] else q @ (k.T @ v) for q, k, v in runs]
-    return parts[0] if len(parts) == 1 else torch.cat(parts)
+    if len(ptr) == 2:
+        return (queries @ keys.T) @ values if len(keys) < keys.shape[1] else queries @ (keys.T @ values)
+    attend = _Attend.apply if is_compiled_for(queries, keys, values) else attend_by_tiles
+    return attend(queries, keys, values, ptr)
+
+
+def attend_by_tiles(queries: Tensor, keys: Tensor, values: Tensor, ptr: Tensor) -> Tensor:
+    """Two batched products serve all runs. Each is padded to whole tiles, so a long one does not widen the others."""
+    sizes = ptr.diff()
+    tiles = -(-sizes // TILE_ROWS)
+    tile_ptr = offsets(tiles)
+    count, places = int(tile_ptr[-1]), ranges(tile_ptr[:-1] * TILE_ROWS, sizes)
+    q, k, v = (
+        h.new_zeros(count * TILE_ROWS, h.shape[1]).index_copy_(0, places, h).unflatten(0, (count, TILE_ROWS))
+        for h in (queries, keys, values)
+    )
+    products = k.mT @ v
+    totals = sum_runs([products.flatten(1)], tile_ptr).repeat_interleave(tiles, 0, output_size=count)
+    return (q @ totals.view_as(products)).flatten(0, 1).index_select(0, places)
 
 
 class _Attend(torch.autograd.Function):
