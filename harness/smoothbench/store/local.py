@@ -60,9 +60,9 @@ class Local:
         """MLflow stores absolute paths, and has no call that changes them."""
         for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
             self._query(
-                f"UPDATE {table} SET {column} = ?2 || substr({column}, length(?1) + 1) "
-                f"WHERE substr({column}, 1, length(?1)) = ?1",
-                [old, self.artifacts],
+                f"UPDATE {table} SET {column} = ? || substr({column}, length(?) + 1) "
+                f"WHERE substr({column}, 1, length(?)) = ?",
+                [self.artifacts, old, old, old],
             )
 
     def experiments(self) -> list[Experiment]:
