@@ -95,6 +95,18 @@ def test_the_seed_fixes_the_gpus_draws_and_the_callers_generator_is_left_alone()
 
 
 @needs_gpu
+@pytest.mark.parametrize("method", ["gin", "gat", "gcn+pairnorm"])
+def test_a_fit_on_the_gpu_repeats_exactly_and_torchs_settings_are_left_alone(method):
+    dataset = DATASETS["graph"]()
+    spec = replace(spec_for(dataset, method, epochs=10), device="cuda")
+    first, second = (fit(spec, dataset.private_copy) for _ in range(2))
+    assert first.problem is None
+    assert first.curves == second.curves
+    assert not torch.are_deterministic_algorithms_enabled()
+    assert torch.utils.deterministic.fill_uninitialized_memory
+
+
+@needs_gpu
 @pytest.mark.parametrize(("how", "cause"), [("index", "device-side assert"), ("allocate", "out of memory")])
 def test_a_fault_on_the_gpu_costs_only_its_own_fits(workspace, how, cause):
     class Faulty(sb.Mitigation):

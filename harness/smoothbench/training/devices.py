@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch.utils import deterministic
 
 from smoothbench.errors import RequestError
 
@@ -21,13 +22,27 @@ def checked_device(given: object, must_be_here: bool = True) -> str:
 
 @contextmanager
 def seeded_gpu(seed: int, device: str) -> Iterator[None]:
-    """Seed the device's generator, and restore it afterwards. A cluster's worker learns here that it has no GPU."""
+    """Make the device's draws and sums depend on the seed alone. A cluster's worker learns here that it has no GPU."""
     if not device.startswith("cuda"):
         yield
         return
     with (
         torch.cuda.device(checked_device(device)),
         torch.random.fork_rng([torch.cuda.current_device()], device_type="cuda"),
+        _ordered_sums(),
     ):
         torch.cuda.manual_seed(seed)
         yield
+
+
+@contextmanager
+def _ordered_sums() -> Iterator[None]:
+    """Ask for torch's deterministic algorithms. An operation that has none still runs, and torch warns of it."""
+    mode, fills = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
+    torch.set_deterministic_debug_mode("warn")  # `use_deterministic_algorithms` would also import the compiler.
+    deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        deterministic.fill_uninitialized_memory = fills  # type: ignore[attr-defined]
