@@ -57,7 +57,7 @@ class Stack(Model):
             "sage": pyg.SAGEConv,
             "mlp": _Linear,
         }[conv]
-        self.convs = nn.ModuleList(map(make, widths, widths[1:]))
+        self.convs = nn.ModuleList(map(make, widths[:-1], widths[1:], strict=True))
         self.norms = nn.ModuleList(norm(hidden) for _ in self.convs) if norm else None
         self.activation, self.drop_edges = F.elu if conv == "gat" else F.relu, drop_edges
         self.jump = jump and pyg.JumpingKnowledge(jump)

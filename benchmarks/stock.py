@@ -9,6 +9,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
 from functools import partial
+from multiprocessing import get_context
 from statistics import fmean
 
 import torch
@@ -151,10 +152,11 @@ def main():
         folds = StratifiedKFold(10, shuffle=True, random_state=0).split(dataset.y, dataset.y)
         fits = [partial(graph_fit, dataset, rest, test, args) for rest, test in folds] * args.seeds
     if args.careful:
-        with ProcessPoolExecutor(os.cpu_count()) as pool:
+        # A forked worker keeps the imports and the single thread.
+        with ProcessPoolExecutor(os.cpu_count(), get_context("fork")) as pool:
             print(fmean(pool.map(seeded, range(len(fits)), fits)))
     else:
-        print(fmean(map(seeded, range(len(fits)), fits)))
+        print(fmean(map(seeded, range(len(fits)), fits, strict=True)))
 
 
 if __name__ == "__main__":

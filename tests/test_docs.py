@@ -66,7 +66,7 @@ def test_every_hook_and_check_is_documented():
     page = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
     names = [name for name in vars(hookspecs) if name.startswith("smoothbench_")] + list(CHECKS)
     names += [name for base in sb.Mitigation.__mro__[:2] for name, hook in vars(base).items() if callable(hook)]
-    assert [name for name in names if f"`{name}" not in page] == []
+    assert [name for name in names if f"`{name}" not in page and name != "__annotate_func__"] == []
 
 
 def test_the_core_names_no_method_and_no_dataset():

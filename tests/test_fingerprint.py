@@ -48,7 +48,7 @@ class Config:
 CONFIG = Config(7)
 def helper(h): return h.tanh() * GAIN + CONFIG.offset
 class Mine(sb.Mitigation):
-    name = "mine"
+    name: str = "mine"
     space = {"scale": sb.Float(0, 1)}
     def __init__(self, scale=1.0):
         super().__init__()

@@ -157,7 +157,8 @@ def _members(cls: type) -> dict[str, Any]:
     return {
         name: member
         for name, member in sorted(vars(cls).items())
-        if inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+        if name != "__annotate_func__"  # Its closure holds the class's line number.
+        and (inspect.isfunction(member) or not name.startswith(("__", "_abc_")))
     }
 
 

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import platformdirs
 import torch
@@ -18,7 +18,6 @@ from smoothbench.fingerprint import fingerprint
 from smoothbench.graph import Graph
 from smoothbench.graph.randomness import seeded
 
-T = TypeVar("T")
 KEPT_FILE_BYTES = 2**23
 
 
@@ -27,7 +26,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SMOOTHBENCH_CACHE") or platformdirs.user_cache_dir("smoothbench"))
 
 
-def cached(function: Callable[..., T], graph: Graph, **arguments: Any) -> T:
+def cached[T](function: Callable[..., T], graph: Graph, **arguments: Any) -> T:
     """`function(graph, **arguments)`, computed again only when the graph, an argument or the source changes.
 
     The function gets the graph's edges and features, on the CPU and without its `node_data`. It returns tensors,
@@ -52,7 +51,7 @@ def parsed(function: Callable[..., NDArray[Any]], file: Path, *arguments: Any) -
     return remembered(key, lambda: torch.from_numpy(function(file, *arguments))).numpy()
 
 
-def remembered(key: str, compute: Callable[[], T]) -> T:
+def remembered[T](key: str, compute: Callable[[], T]) -> T:
     """The value stored under the key. Where the cache cannot be written, it is computed each time."""
     path = cache_folder() / "prepared" / f"{key}.pt"
     with ExitStack() as held:

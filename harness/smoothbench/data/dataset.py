@@ -31,7 +31,7 @@ class Split:
     test: Tensor
 
     @classmethod
-    def of(cls, train: ArrayLike, val: ArrayLike, test: ArrayLike) -> "Split":
+    def of(cls, train: ArrayLike, val: ArrayLike, test: ArrayLike) -> Split:
         """A split from indices or boolean masks."""
         parts = [np.asarray(part) for part in (train, val, test)]
         indices = [np.flatnonzero(part) if part.dtype == bool else np.sort(part) for part in parts]
@@ -131,7 +131,7 @@ class Dataset:
             if not is_defined(self.metric, self.labels[getattr(split, part)]):
                 raise ValueError(f"the {part} {self.task}s of split {number} have one class, so no {self.metric}")
 
-    def private_copy(self) -> "Dataset":
+    def private_copy(self) -> Dataset:
         """A copy whose graph a plugin may edit in place."""
         twin = copy(self)
         twin.graph = self.graph.clone()

@@ -24,7 +24,7 @@ def damaged(folder: Path, urls: Mapping[str, str | None]) -> list[str]:
     """The files that differ from their published checksum, or have changed since they were downloaded."""
     try:
         recorded = dict(json.loads((folder / RECORD).read_bytes())) if (folder / RECORD).is_file() else {}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return [RECORD]
     published = {file_name(url): _bare(sha256) for url, sha256 in urls.items() if sha256}
     expected = recorded | {name: sha256 for name, sha256 in published.items() if (folder / name).is_file()}

@@ -27,7 +27,7 @@ class NamedMethod:
         pairs = zip(self.method.parts, self.terms, strict=True)
         return {self.method.key(part, name): value for part, term in pairs for name, value in term.values.items()}
 
-    def plain(self, **values: Any) -> "NamedMethod":
+    def plain(self, **values: Any) -> NamedMethod:
         """The backbone alone, with more values in its brackets."""
         first = self.terms[0]
         return NamedMethod(Method(self.method.backbone), (replace(first, values={**first.values, **values}),))

@@ -30,7 +30,7 @@ class FitProgress:
         self._started = self._last_line = time.monotonic()
         self._task = self._bar.add_task(self._status(), total=cost)
 
-    def __enter__(self) -> "FitProgress":
+    def __enter__(self) -> FitProgress:
         self._bar.start()
         return self
 

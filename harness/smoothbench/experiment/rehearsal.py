@@ -45,5 +45,5 @@ def _build(row: RowPlan) -> None:
             row.method.network(row.dataset, row.depth, row.params)
     except ValueError:
         raise
-    except (Exception, SystemExit):  # A fault, not a refusal: its fits will record it, and the others go on.
+    except Exception, SystemExit:  # A fault, not a refusal: its fits will record it, and the others go on.
         return

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from smoothbench.experiment.study_storage import StudyStorage
 
 Stage = list[tuple[int, FitSpec]]
-Stages = Generator[Stage, list[FitResult], None]
+Stages = Generator[Stage, list[FitResult]]
 
 
 class RowJob:

@@ -63,7 +63,7 @@ class Suite:
     def published_rows(self) -> list[Row]:
         return read_results(self.folder / RESULTS) if self.folder and (self.folder / RESULTS).exists() else []
 
-    def only(self, datasets: Sequence[str]) -> "Suite":
+    def only(self, datasets: Sequence[str]) -> Suite:
         """The suite on some of its datasets."""
         known, wanted = {name.lower() for name in self.datasets}, {name.lower() for name in datasets}
         for name in datasets:
@@ -81,8 +81,8 @@ def _name(dataset: str | Path) -> str:
 
 
 def shipped_suites() -> dict[str, Path]:
-    folders = (Path(str(folder)) for folder in files("smoothbench_leaderboards").iterdir())
-    return {folder.name: folder / "suite.toml" for folder in sorted(folders) if (folder / "suite.toml").is_file()}
+    found = {folder.name: folder / "suite.toml" for folder in files("smoothbench_leaderboards").iterdir()}
+    return {name: Path(str(file)) for name, file in sorted(found.items()) if file.is_file()}
 
 
 def load_suite(given: str | Path) -> Suite:

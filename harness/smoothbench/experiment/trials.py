@@ -24,7 +24,7 @@ class Trial:
     curve: Sequence[float] = ()
 
     @classmethod
-    def of(cls, point: Params, results: Sequence[FitResult]) -> "Trial":
+    def of(cls, point: Params, results: Sequence[FitResult]) -> Trial:
         """From one fit, or from those of all the splits that share an epoch."""
         if any(result.failure for result in results):
             return cls(point, "failed")

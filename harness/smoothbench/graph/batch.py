@@ -53,7 +53,7 @@ class Graph:
     @classmethod
     def from_edges(
         cls, edges: ArrayLike, features: Any, sizes: ArrayLike | None = None, weights: ArrayLike | None = None
-    ) -> "Graph":
+    ) -> Graph:
         """The simple undirected graph on `edges` (2 × m): both directions, no repeats, no self-loops.
 
         `features` has one row per node. Pass None, with `sizes`, for one-hot degrees. `weights` are positive, and
@@ -68,7 +68,7 @@ class Graph:
 
     def replace(
         self, *, adjacency: SparseMatrix | None = None, features: Features | None = None, **node_data: Tensor
-    ) -> "Graph":
+    ) -> Graph:
         """The same nodes with other edges, other features or more `node_data`."""
         graph = Graph(
             adjacency, self.features if features is None else features, self.sizes, self.node_data | node_data
@@ -79,7 +79,7 @@ class Graph:
                 graph._bare = self._bare if self.node_data else self
         return graph
 
-    def without_node_data(self) -> "Graph":
+    def without_node_data(self) -> Graph:
         """For work that all splits share: `node_data` holds one split's training labels, another's test labels."""
         if not self.node_data:
             return self
@@ -88,7 +88,7 @@ class Graph:
             self._bare.node_data = {}
         return self._bare
 
-    def select(self, graphs: Tensor) -> "Graph":
+    def select(self, graphs: Tensor) -> Graph:
         """A mini-batch of these graphs, in this order."""
         sizes = self.sizes.index_select(0, graphs)
         nodes = ranges(self.ptr.index_select(0, graphs), sizes)
@@ -96,12 +96,12 @@ class Graph:
         batch._cut_from = self, nodes
         return batch
 
-    def partition(self, parts: Sequence[Tensor]) -> Iterator["Graph"]:
+    def partition(self, parts: Sequence[Tensor]) -> Iterator[Graph]:
         """The subgraph that each of these disjoint sets of nodes induces, as a graph with operators of its own."""
         for nodes, adjacency in zip(parts, self.adjacency.induced(parts), strict=True):
             yield self._on_nodes(nodes, adjacency, self.sizes.new_tensor([len(nodes)]))
 
-    def _on_nodes(self, nodes: Tensor, adjacency: SparseMatrix | None, sizes: Tensor) -> "Graph":
+    def _on_nodes(self, nodes: Tensor, adjacency: SparseMatrix | None, sizes: Tensor) -> Graph:
         x = self.x if self.features.shape[1] <= DENSE_BATCH_WIDTH else self.features
         features = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
         node_data = {name: rows.index_select(0, nodes) for name, rows in self.node_data.items()}
@@ -147,12 +147,12 @@ class Graph:
         extras = [item for pair in sorted(self.node_data.items()) for item in pair]
         return digest(self.structure_digest, self.features.shape, *_tensors(self.features), *extras)
 
-    def clone(self) -> "Graph":
+    def clone(self) -> Graph:
         """A copy that shares no tensor with this graph."""
         node_data = {name: rows.clone() for name, rows in self.node_data.items()}
         return Graph(self.adjacency.clone(), self.features.clone(), self.sizes.clone(), node_data)
 
-    def to(self, device: torch.device | str) -> "Graph":
+    def to(self, device: torch.device | str) -> Graph:
         if self.sizes.device == torch.device(device):
             return self
         node_data = {name: rows.to(device) for name, rows in self.node_data.items()}

@@ -1,6 +1,6 @@
 """Dropout that stores no mask: a hash of each position decides, and the backward pass replays it."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -9,12 +9,11 @@ from torch import Tensor, nn
 from smoothbench.graph import kernels
 from smoothbench.graph.sparse import Features, SparseMatrix
 
-H = TypeVar("H", bound=Features)
 LEVELS = 2**16
 """A rate is rounded to a multiple of 1 / LEVELS, and the scale follows it."""
 
 
-def dropout(h: H, p: float, training: bool) -> H:
+def dropout[H: Features](h: H, p: float, training: bool) -> H:
     """Zero each value with probability `p` and scale the rest by 1 / (1 - p). Sparse input stays sparse.
 
     It draws its seed from torch's generator, so `torch.manual_seed` fixes it.
@@ -37,7 +36,7 @@ class Dropout(nn.Module):
         super().__init__()
         self.p = p
 
-    def forward(self, h: H) -> H:
+    def forward[H: Features](self, h: H) -> H:
         return dropout(h, self.p, self.training)
 
 

@@ -41,7 +41,7 @@ class Pattern:
         return torch.repeat_interleave(self.lengths)
 
     @cached_property
-    def transposed(self) -> tuple["Pattern", Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         """The transposed pattern, and for each of its entries the position of the same entry here."""
         height, width = self.shape
         indptr = offsets(torch.bincount(self.columns, minlength=width))
@@ -51,16 +51,16 @@ class Pattern:
             order = self.columns.argsort(stable=True)
         return Pattern(indptr, self.rows.index_select(0, order), height), order
 
-    def filtered(self, keep: Tensor) -> "Pattern":
+    def filtered(self, keep: Tensor) -> Pattern:
         return Pattern(offsets(keep.long())[self.indptr], self.columns[keep], self.shape[1])
 
-    def take_rows(self, rows: Tensor) -> tuple["Pattern", Tensor]:
+    def take_rows(self, rows: Tensor) -> tuple[Pattern, Tensor]:
         """These rows, and the positions here of their entries."""
         lengths = self.lengths.index_select(0, rows)
         entries = ranges(self.indptr.index_select(0, rows), lengths)
         return Pattern(offsets(lengths), self.columns.index_select(0, entries), self.shape[1]), entries
 
-    def induced(self, parts: Sequence[Tensor]) -> Iterator[tuple["Pattern", Tensor]]:
+    def induced(self, parts: Sequence[Tensor]) -> Iterator[tuple[Pattern, Tensor]]:
         """For each of these disjoint sets of nodes, the pattern among them, and the positions here of its entries."""
         nodes, start = torch.cat(list(parts)), 0
         place = nodes.new_full((self.shape[0],), -1, dtype=torch.int32)  # Narrow, since it is read at random.
@@ -69,7 +69,7 @@ class Pattern:
             yield self._among(rows, place, start)
             start += len(rows)
 
-    def _among(self, rows: Tensor, place: Tensor, start: int) -> tuple["Pattern", Tensor]:
+    def _among(self, rows: Tensor, place: Tensor, start: int) -> tuple[Pattern, Tensor]:
         if not rows.is_cpu:
             taken, entries = self.take_rows(rows)
             local = place[taken.columns].long() - start
@@ -81,7 +81,7 @@ class Pattern:
         return Pattern(indptr, columns[: indptr[-1]].clone(), len(rows)), entries[: indptr[-1]]
 
     @cached_property
-    def with_diagonal(self) -> tuple["Pattern", Tensor]:
+    def with_diagonal(self) -> tuple[Pattern, Tensor]:
         """One more entry at the end of each row, on the diagonal; and a mask of the others."""
         indptr = self.indptr + torch.arange(len(self.indptr), device=self.indptr.device)
         columns = torch.repeat_interleave(self.lengths + 1)

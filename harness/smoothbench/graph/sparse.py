@@ -26,14 +26,14 @@ class SparseMatrix:
         self.symmetric = symmetric
 
     @classmethod
-    def from_entries(cls, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> "SparseMatrix":
+    def from_entries(cls, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> SparseMatrix:
         """A matrix from its entries, in any order."""
         order = torch.argsort(rows, stable=True)
         indptr = offsets(torch.bincount(rows, minlength=shape[0]))
         return cls(Pattern(indptr, columns[order], shape[1]), values[order])
 
     @classmethod
-    def from_dense(cls, matrix: Tensor) -> "SparseMatrix":
+    def from_dense(cls, matrix: Tensor) -> SparseMatrix:
         rows, columns = matrix.nonzero(as_tuple=True)
         return cls.from_entries(rows, columns, matrix[rows, columns], (matrix.shape[0], matrix.shape[1]))
 
@@ -57,12 +57,12 @@ class SparseMatrix:
         return self.pattern.indptr
 
     @property
-    def T(self) -> "SparseMatrix":  # noqa: N802
+    def T(self) -> SparseMatrix:  # noqa: N802
         if self.symmetric:
             return self
         return self._transpose() if self.values.requires_grad else self._kept_transpose
 
-    def _transpose(self) -> "SparseMatrix":
+    def _transpose(self) -> SparseMatrix:
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.index_select(0, order))
 
@@ -75,34 +75,34 @@ class SparseMatrix:
             return _Product.apply(self, self.values, h)
         return _product(self, h)
 
-    def clone(self) -> "SparseMatrix":
+    def clone(self) -> SparseMatrix:
         pattern = Pattern(self.indptr.clone(), self.columns.clone(), self.shape[1])
         return SparseMatrix(pattern, self.values.clone(), self.symmetric)
 
-    def to(self, device: torch.device | str) -> "SparseMatrix":
+    def to(self, device: torch.device | str) -> SparseMatrix:
         if self.values.device == torch.device(device):
             return self
         pattern = Pattern(self.indptr.to(device), self.columns.to(device), self.shape[1])
         return SparseMatrix(pattern, self.values.to(device), self.symmetric)
 
-    def with_values(self, values: Tensor) -> "SparseMatrix":
+    def with_values(self, values: Tensor) -> SparseMatrix:
         """The same entries with other values."""
         return SparseMatrix(self.pattern, values)
 
-    def filtered(self, keep: Tensor) -> "SparseMatrix":
+    def filtered(self, keep: Tensor) -> SparseMatrix:
         """Only the entries where the boolean `keep` holds."""
         return SparseMatrix(self.pattern.filtered(keep), self.values[keep])
 
-    def plus_identity(self) -> "SparseMatrix":
+    def plus_identity(self) -> SparseMatrix:
         pattern, others = self.pattern.with_diagonal
         values = self.values.new_ones(len(pattern.columns)).masked_scatter_(others, self.values)
         return SparseMatrix(pattern, values, self.symmetric)
 
-    def row_normalized(self) -> "SparseMatrix":
+    def row_normalized(self) -> SparseMatrix:
         """D^-1 M, with D the row sums. An empty row stays empty."""
         return self.with_values(self.values * self._row_power(-1.0).repeat_interleave(self.pattern.lengths))
 
-    def normalized(self) -> "SparseMatrix":
+    def normalized(self) -> SparseMatrix:
         """D^-1/2 M D^-1/2, with D the row sums. An empty row stays empty."""
         scale = self._row_power(-0.5)
         both = scale.repeat_interleave(self.pattern.lengths) * scale.index_select(0, self.columns)
@@ -138,11 +138,11 @@ class SparseMatrix:
 
     # Gathering as a product has a fast backward pass, which index_select lacks.
     @cached_property
-    def _row_picker(self) -> "SparseMatrix":
+    def _row_picker(self) -> SparseMatrix:
         return _picker(self.rows, self.shape[0])
 
     @cached_property
-    def _column_picker(self) -> "SparseMatrix":
+    def _column_picker(self) -> SparseMatrix:
         return _picker(self.columns, self.shape[1])
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
@@ -169,11 +169,11 @@ class SparseMatrix:
             shapes = f"{tuple(left.shape)} and {tuple(right.shape)}"
             raise ValueError(f"Tensors of shapes {shapes} do not fit a {self.shape} sparse matrix.")
 
-    def take_rows(self, rows: Tensor) -> "SparseMatrix":
+    def take_rows(self, rows: Tensor) -> SparseMatrix:
         pattern, entries = self.pattern.take_rows(rows)
         return SparseMatrix(pattern, self.values.index_select(0, entries))
 
-    def take_blocks(self, rows: Tensor) -> "SparseMatrix":
+    def take_blocks(self, rows: Tensor) -> SparseMatrix:
         """Of a block-diagonal matrix, the blocks that consist of these rows."""
         if not _compiled_serves(self.values):
             taken, moves = self.take_rows(rows), torch.arange(len(rows), device=rows.device) - rows
@@ -184,7 +184,7 @@ class SparseMatrix:
             kernels.cut_blocks(self.indptr, self.columns, self.values, rows, indptr, columns, values)
         return SparseMatrix(Pattern(indptr, columns, len(rows)), values, self.symmetric)
 
-    def induced(self, parts: Sequence[Tensor]) -> Iterator["SparseMatrix"]:
+    def induced(self, parts: Sequence[Tensor]) -> Iterator[SparseMatrix]:
         """For each of these disjoint sets of nodes, the entries that have both ends in it."""
         for pattern, entries in self.pattern.induced(parts):
             yield SparseMatrix(pattern, self.values.index_select(0, entries), self.symmetric)

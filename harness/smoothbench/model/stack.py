@@ -1,7 +1,6 @@
 """The layer stack: the one place where a backbone's layers and the mitigations' hooks meet."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from torch import Tensor, nn
 
@@ -12,10 +11,8 @@ from smoothbench.model.context import Context
 from smoothbench.model.layout import Layout, Slot
 from smoothbench.model.mitigation import Mitigation
 
-P = TypeVar("P", bound=Part)
 
-
-def defining(hook: str, parts: Sequence[P]) -> list[P]:
+def defining[P: Part](hook: str, parts: Sequence[P]) -> list[P]:
     return [part for part in parts if part.defines(hook)]
 
 

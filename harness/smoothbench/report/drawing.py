@@ -36,7 +36,7 @@ class Look(NamedTuple):
     dashes: str = "-"
 
     @classmethod
-    def number(cls, place: int) -> "Look":
+    def number(cls, place: int) -> Look:
         lap, place = divmod(place, len(COLOURS))
         return cls(COLOURS[place], MARKERS[place], ("-", "--", ":")[lap % 3])
 

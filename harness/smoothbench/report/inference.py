@@ -34,13 +34,13 @@ class Scores:
     step: float
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Scores":
+    def of(cls, rows: Sequence[Row]) -> Scores:
         return _over_splits(rows) if rows[0]["num_splits"] > 1 else _over_items_and_seeds(rows)
 
-    def differences(self, first: Sequence[int], second: Sequence[int]) -> "Scores":
+    def differences(self, first: Sequence[int], second: Sequence[int]) -> Scores:
         return self.combined(np.array([first, second], dtype=int).T, np.array([1.0, -1.0]))
 
-    def combined(self, places: np.ndarray, weights: np.ndarray) -> "Scores":
+    def combined(self, places: np.ndarray, weights: np.ndarray) -> Scores:
         """Weighted sums of distinct rows: `places` is [sums, terms], and `weights` is [terms]."""
         variances = weights**2 * self.seed_variance[places]
         total, spread = variances.sum(1), (variances**2 / self.seed_freedom[places]).sum(1)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from math import fsum, sqrt
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 Row = dict[str, Any]
-Key = TypeVar("Key", bound=Hashable)
 IDENTITY = ("dataset", "protocol", "method", "depth", "settings", "trials")
 DIGITS = 12
 """Scores that agree to this many places are tied: they differ only by the order of a sum."""
@@ -57,7 +56,7 @@ def mean_by_layer(fits: Sequence[Mapping[str, Any]], field: str) -> dict[str, di
     }
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+def grouped[Key: Hashable](rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
     groups: dict[Key, list[Row]] = {}
     for row in rows:
         groups.setdefault(key(row), []).append(row)

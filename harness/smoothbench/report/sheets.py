@@ -34,7 +34,7 @@ class Sheet:
     notes: list[str]
 
     @classmethod
-    def of(cls, title: str, columns: Sequence[Column], notes: Sequence[str]) -> "Sheet":
+    def of(cls, title: str, columns: Sequence[Column], notes: Sequence[str]) -> Sheet:
         """A sheet without the columns that no row fills."""
         return cls(title, [column for column in columns if any(cell.text for cell in column.cells)], list(notes))
 

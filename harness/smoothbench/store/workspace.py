@@ -28,7 +28,7 @@ class Workspace:
     def exists(self) -> bool:
         return self._manifest.is_file()
 
-    def require(self) -> "Workspace":
+    def require(self) -> Workspace:
         if not self.exists:
             raise RequestError(f"There are no results in {self.folder}. Run something first, or pass --workspace.")
         return self

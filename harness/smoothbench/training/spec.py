@@ -52,7 +52,7 @@ class Failure:
     place: str = ""
 
     @classmethod
-    def raised(cls, error: BaseException) -> "Failure":
+    def raised(cls, error: BaseException) -> Failure:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not frame.filename.startswith(_FRAMEWORK)] or frames
         place = f"({own[-1].filename}, line {own[-1].lineno})"
@@ -103,7 +103,7 @@ class FitResult:
         return vars(self) | {"failure": self.failure and vars(self.failure)}
 
     @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "FitResult":
+    def from_json(cls, record: dict[str, Any]) -> FitResult:
         return replace(cls(**record), failure=record["failure"] and Failure(**record["failure"]))
 
     @property

@@ -23,7 +23,7 @@ IDLE_SECONDS = 300
 """After this long without a fit, a command's processes and files go, since its coordinator may have been killed."""
 
 _lock = threading.Lock()
-_visits: dict[str, "_Visit"] = {}
+_visits: dict[str, _Visit] = {}
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def run(command: str, job: Job, sources: Mapping[str, bytes], name: str, data: b
         process = visit.take(name, data)
     try:
         return process.run(job, visit.folder / name)
-    except (CancelledError, ShutdownExecutorError):
+    except CancelledError, ShutdownExecutorError:
         return {"failure": {"kind": "crashed", "message": "The command had ended."}}
     finally:
         with _lock:
